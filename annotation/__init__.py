@@ -1,0 +1,1 @@
+"""Labels: schemes, the queue, votes, agreement, snapshots and exports."""

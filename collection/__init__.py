@@ -1,0 +1,1 @@
+"""Posts: reading files, live sources, lexicons, duplicates and sampling."""

@@ -1,0 +1,1 @@
+"""Models: features, learners, recipes, runs and their reports."""
