@@ -1,5 +1,12 @@
 """How long work reports on itself, without knowing who listens."""
 
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+REDRAW_S = 0.3
+
 
 class Cancelled(BaseException):
     """Someone asked the work to stop. Like KeyboardInterrupt, it passes through `except Exception`."""
@@ -30,3 +37,31 @@ class Progress:
     def check(self) -> None:
         if self.cancelled:
             raise Cancelled
+
+
+@contextmanager
+def on_terminal(progress: Progress | None = None, prefix: str = "") -> Iterator[Progress]:
+    """Draw a bar on standard error while the block runs, if a person is watching."""
+    progress = progress or Progress()
+    stop = threading.Event()
+
+    def draw() -> None:
+        from tqdm import tqdm
+
+        while not stop.wait(REDRAW_S):
+            title = progress.title
+            with tqdm(desc=prefix + title, total=progress.total, initial=progress.done, unit="", leave=False) as bar:
+                while not stop.wait(REDRAW_S) and progress.title == title:
+                    bar.total, bar.n = progress.total, progress.done
+                    bar.refresh()
+
+    if not sys.stderr.isatty():
+        yield progress
+        return
+    thread = threading.Thread(target=draw, daemon=True)
+    thread.start()
+    try:
+        yield progress
+    finally:
+        stop.set()
+        thread.join()

@@ -1,0 +1,1 @@
+"""Gold data on its way out: snapshots and exports."""

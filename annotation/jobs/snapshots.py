@@ -1,0 +1,17 @@
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.gold.snapshots import describe_snapshot, freeze_snapshot
+from tiebreak.jobs.kinds import job_kind
+from tiebreak.jobs.models import Job
+from tiebreak.progress import Progress
+
+
+@job_kind("snapshot", "Freeze a snapshot")
+def snapshot_job(job: Job, progress: Progress) -> dict[str, Any]:
+    snapshot = freeze_snapshot(job.project, progress)
+    size = f"{snapshot.counts['gold']:,} gold labels, {snapshot.counts['votes']:,} votes, hash {snapshot.digest[:12]}"
+    verb = "Froze" if snapshot.created_at >= job.created_at else "Nothing has changed since"
+    summary = f"{verb} snapshot {snapshot.pk}: {size}."
+    return describe_snapshot(snapshot) | {"summary": summary, "url": reverse("export", args=[job.project.slug])}

@@ -1,0 +1,5 @@
+from annotation.models.protection import *
+from annotation.models.quality import *
+from annotation.models.queue import *
+from annotation.models.snapshots import *
+from annotation.models.study import *

@@ -1,0 +1,1 @@
+"""Who labels what, and what their votes come to."""

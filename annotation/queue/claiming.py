@@ -1,0 +1,133 @@
+"""Handing out items, and taking back the abandoned ones."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.dispatch import receiver
+from django.utils import timezone
+
+from annotation.models import Annotator, Assignment, Item, Round
+from annotation.queue import lanes
+from annotation.queue.ledger import Ledger, change, editing, ledgers_of, locked
+from annotation.queue.people import annotator_for
+from tiebreak.database import batches
+from tiebreak.projects.members import stopped_labelling
+from tiebreak.projects.models import Project
+
+LEASE = timedelta(minutes=30)
+RENEW_AFTER = timedelta(minutes=1)
+LONGEST_STREAK = 12  # items in a row with one partner, before others who are at work get their turn
+
+
+def claim(project: Project, user: User, count: int) -> list[Assignment]:
+    """The user's open assignments, topped up to `count` if there is work."""
+    release(Assignment.objects.filter(expires_at__lt=timezone.now()))
+    annotator = annotator_for(project, user)
+    rounds = [round for round in project.rounds.filter(paused=False) if _takes_part(user, round)]
+    while True:
+        # One lane to a transaction: it never waits for an item while it holds one from another lane.
+        with transaction.atomic():
+            annotator = _lock(annotator)
+            held = _held(annotator, rounds)
+            choice = _choose_lane(annotator, rounds) if len(held) < count else None
+            if choice:
+                held += _take(annotator, *choice, count - len(held))
+            if not choice or len(held) >= count:
+                return held
+
+
+def _takes_part(user: User, round: Round) -> bool:
+    return round.open_to_all or round.people.contains(user)
+
+
+def _lock(annotator: Annotator) -> Annotator:
+    """Two tabs of one person take turns. On SQLite, the transaction has seen to that."""
+    if transaction.get_connection().features.has_select_for_update:
+        return Annotator.objects.select_for_update(no_key=True).get(pk=annotator.pk)
+    return annotator
+
+
+def _held(annotator: Annotator, rounds: list[Round]) -> list[Assignment]:
+    leases = Assignment.objects.filter(annotator=annotator, state=Assignment.State.OPEN)
+    active = {round.pk for round in rounds}
+    held = sorted(
+        (lease for lease in leases.select_related("item__post") if lease.item.round_id in active),
+        key=lambda lease: lease.pk,
+    )
+    renewed = timezone.now() + LEASE
+    if aging := [lease.pk for lease in held if lease.expires_at < renewed - RENEW_AFTER]:
+        leases.filter(pk__in=aging).update(expires_at=renewed)
+    return held
+
+
+def _choose_lane(annotator: Annotator, rounds: list[Round]) -> tuple[Round, str] | None:
+    """The most urgent stage and, within it, the next partner in turn. A pilot goes before other rounds."""
+    choices = [
+        (round, lane)
+        for round in rounds
+        for lane in lanes.open_lanes(round.pk, annotator.pk)
+        if not round.finish_only or lane[0] in (lanes.TIE_BREAK, lanes.HAS_VOTE)
+    ]
+    stuck_together = annotator.lane_streak >= LONGEST_STREAK and _others_are_at_work(annotator)
+
+    def urgency(choice: tuple[Round, str]) -> tuple[Any, ...]:
+        round, lane = choice
+        partners = lane[1:]
+        same_again = stuck_together and partners == annotator.last_lane and lane[0] != lanes.TIE_BREAK
+        return round.yields_gold, same_again, lane[0], round.pk, partners <= annotator.last_lane, partners
+
+    return min(choices, key=urgency, default=None)
+
+
+def _others_are_at_work(annotator: Annotator) -> bool:
+    pair = {annotator.pk, *lanes.barred_from(annotator.last_lane)}
+    others = Annotator.objects.filter(project=annotator.project_id).exclude(pk__in=pair)
+    lately = timezone.now() - LEASE
+    return Assignment.objects.filter(annotator__in=others, state="voted", answered_at__gt=lately).exists()
+
+
+def _take(annotator: Annotator, round: Round, lane: str, count: int) -> list[Assignment]:
+    waiting = Item.objects.filter(round=round, lane=lane).select_related("post__prelabel")
+    items = list(locked(waiting, skip_locked=True)[:count]) or list(locked(waiting)[:count])
+    with ledgers_of(items) as ledgers:
+        leases = [_lease(ledger, annotator) for ledger in ledgers]
+    if lane[0] != lanes.TIE_BREAK and lanes.barred_from(lane):
+        streak = annotator.lane_streak if lane[1:] == annotator.last_lane else 0
+        change(annotator, last_lane=lane[1:], lane_streak=streak + len(leases))
+    elif lane[0] != lanes.TIE_BREAK and annotator.lane_streak:
+        change(annotator, lane_streak=0)
+    return leases
+
+
+def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
+    item = ledger.item
+    lease = ledger.assignments.setdefault(annotator.pk, Assignment(annotator=annotator, state=Assignment.State.EXPIRED))
+    lease.item = item
+    lease.seat = ledger.seat_for(annotator.pk, ledger.free_seats(item.state))
+    assert lease.seat is not None  # or the lane would have barred them
+    lease.state, lease.expires_at = Assignment.State.OPEN, timezone.now() + LEASE
+    prelabel = getattr(item.post, "prelabel", None)
+    if prelabel and lease.seat == item.suggestion_seat and lease.seat < item.seats and not lease.suggestion:
+        lease.suggestion, lease.confidence = prelabel.label, prelabel.confidence
+    lease.save()
+    return lease
+
+
+def release(assignments: QuerySet[Assignment]) -> None:
+    """End the open ones of these leases, and put their seats back in the queue."""
+    leases = assignments.filter(state=Assignment.State.OPEN)
+    for batch in batches(list(leases.values_list("item", flat=True)), 100):
+        with editing(Item.objects.filter(pk__in=batch)) as ledgers:
+            still_due = set(leases.filter(item__in=batch).values_list("pk", flat=True))
+            for ledger in ledgers:
+                for lease in ledger.assignments.values():
+                    if lease.pk in still_due:
+                        change(lease, state=Assignment.State.EXPIRED)
+
+
+@receiver(stopped_labelling)
+def _free_leases(project: Project, user: User, **kwargs: Any) -> None:
+    release(Assignment.objects.filter(annotator__project=project, annotator__user=user))

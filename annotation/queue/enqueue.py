@@ -1,0 +1,50 @@
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from annotation.models import Item, Round
+from annotation.queue.lanes import FRESH_LANE
+from annotation.queue.people import labellers
+from annotation.tallies import Facts, recount
+from collection.models import Split
+from collection.splits import assign_splits
+from tiebreak.database import insert_rows
+from tiebreak.errors import Refusal
+from tiebreak.projects.models import Project
+
+
+def round_named(project: Project, name: str = Round.MAIN) -> Round:
+    if round := project.rounds.filter(name=name).first():
+        return round
+    known = ", ".join(project.rounds.order_by("pk").values_list("name", flat=True))
+    raise Refusal(f"There is no round “{name}” in {project.slug}. There are: {known}.")
+
+
+@transaction.atomic(savepoint=False)
+def enqueue(round: Round, arms: Sequence[tuple[int, str]], shuffle: random.Random) -> int:
+    """Queue one batch of (post, sampling arm), less the posts that the round has. Returns how many were new."""
+    seats = round.votes_per_item or labellers(round).count()
+    if not seats:
+        raise Refusal(f"Everyone labels each post in “{round.name}”, but it has no people yet.")
+    Project.objects.select_for_update(no_key=True).get(pk=round.project_id)  # two draws may bring one post
+    earlier = list(Item.objects.filter(post__in=[post for post, _ in arms]).values_list("post", "round"))
+    here = {post for post, round_id in earlier if round_id == round.pk}
+    elsewhere = {post for post, _ in earlier} - here
+    new = {post: arm for post, arm in arms if post not in here}
+    splits = assign_splits(round.project, list(new))
+    Item.objects.filter(post__in=elsewhere).update(has_siblings=True)
+
+    def suggestion_seat(post: int) -> int | None:
+        return None if splits[post] == Split.TEST else shuffle.randrange(max(seats, 2))
+
+    rows = [
+        (post, arm, splits[post], shuffle.getrandbits(62), suggestion_seat(post), post in elsewhere)
+        for post, arm in new.items()
+    ]
+    fields = ("post_id", "arm", "split", "rank", "suggestion_seat", "has_siblings")
+    insert_rows(Item, fields, rows, round_id=round.pk, seats=seats, lane=FRESH_LANE)
+    kinds = Counter((arm, splits[post]) for post, arm in new.items())
+    recount({Facts(round.pk, arm, split): count for (arm, split), count in kinds.items()})
+    return len(new)

@@ -1,0 +1,36 @@
+import re
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.models import Annotator, Round, Vote
+from tiebreak.projects.access import Can
+from tiebreak.projects.models import Project, Role
+
+PSEUDONYM = re.compile(r"annotator-[0-9a-f]{10}")
+
+
+def _pseudonym(project: Project, identity: str) -> str:
+    return f"annotator-{project.keyed_hash(identity)[:10]}"
+
+
+def annotator_for(project: Project, user: User) -> Annotator:
+    defaults = {"name": user.username, "pseudonym": lambda: _pseudonym(project, f"account {user.pk}")}
+    return Annotator.objects.get_or_create(project=project, user=user, defaults=defaults)[0]
+
+
+def imported_annotator(project: Project, name: str) -> Annotator:
+    """A pseudonym from one of our own exports is kept."""
+    pseudonym = name if PSEUDONYM.fullmatch(name) else _pseudonym(project, f"imported {name}")
+    return Annotator.objects.get_or_create(project=project, pseudonym=pseudonym, defaults={"name": name[:150]})[0]
+
+
+def labellers(round: Round) -> QuerySet[User]:
+    """Who is expected to label in a round. A manager counts once named for it, or once they have labelled."""
+    may_label = Q(memberships__project=round.project_id, memberships__role__in=Can.LABEL.value, is_active=True)
+    if not round.open_to_all:
+        return round.people.filter(may_label)
+    voted = Exists(Vote.objects.filter(annotator=OuterRef("pk")))
+    started = Annotator.objects.filter(voted, project=round.project_id).values("user")
+    expected = Q(memberships__role__in=[Role.ANNOTATOR, Role.ADJUDICATOR]) | Q(pk__in=started)
+    return User.objects.filter(may_label & expected)

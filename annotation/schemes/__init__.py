@@ -1,0 +1,1 @@
+"""Label schemes: trees of questions, held as data."""

@@ -1,0 +1,67 @@
+"""Adding posts to the pool, from files and live sources alike."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import orjson
+from django.db import connection, transaction
+
+from collection.models import Origin, Post
+from collection.records import PostRecord
+from collection.text.normalise import text_hash
+from tiebreak.database import insert_rows
+from tiebreak.projects.models import Project
+
+
+class Fate(StrEnum):
+    ADDED = "added"
+    KNOWN = "known"
+    CONFLICT = "conflict"  # a known id with another text
+    TAKEN_DOWN = "taken down"
+
+
+class PostRow(NamedTuple):
+    key: str
+    text: str
+    group: int
+    language: str
+    author: str
+    posted_at: Any
+    metadata: str | None
+
+
+def post_rows(project: Project, records: Iterable[PostRecord]) -> list[PostRow]:
+    """The slow half of storing, which needs no lock. Call it before the transaction."""
+    return [
+        PostRow(
+            record.id,
+            record.text.strip(),
+            text_hash(record.text),
+            record.language,
+            project.keyed_hash(record.author) if record.author else "",
+            connection.ops.adapt_datetimefield_value(record.posted_at) if record.posted_at else None,
+            orjson.dumps(record.metadata).decode() if record.metadata else None,
+        )
+        for record in records
+    ]
+
+
+@transaction.atomic(savepoint=False)
+def store_posts(origin: Origin, rows: Sequence[PostRow]) -> list[Fate]:
+    """Store one batch, and say what became of each row."""
+    Project.objects.select_for_update(no_key=True).get(pk=origin.project_id)  # two writers may bring one id
+    stored = Post.objects.filter(project=origin.project_id, key__in=[row.key for row in rows])
+    texts = {key: None if gone else text for key, text, gone in stored.values_list("key", "text", "taken_down_at")}
+    fates, new = [], []
+    for row in rows:
+        if row.key not in texts:
+            texts[row.key] = row.text
+            new.append(row)
+            fates.append(Fate.ADDED)
+        elif texts[row.key] is None:
+            fates.append(Fate.TAKEN_DOWN)
+        else:
+            fates.append(Fate.KNOWN if texts[row.key] == row.text else Fate.CONFLICT)
+    insert_rows(Post, PostRow._fields, new, project_id=origin.project_id, origin_id=origin.pk)
+    return fates

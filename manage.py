@@ -1,0 +1,4 @@
+#!/usr/bin/env python
+from tiebreak.cli import main
+
+main()

@@ -1,0 +1,78 @@
+"""Preparing the database, and bulk work that leaves room for votes."""
+
+import pkgutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
+
+T = TypeVar("T")
+
+BATCH = 1000  # rows in one write transaction: short enough that a vote hardly waits for SQLite's lock
+
+
+def prepare() -> None:
+    """Migrate if need be. Comparing file names spares every command the cost of loading the migrations."""
+    known = {
+        (app.label, module.name)
+        for app in apps.get_app_configs()
+        for module in pkgutil.iter_modules([f"{app.path}/migrations"])
+    }
+    if not known <= MigrationRecorder(connection).applied_migrations().keys():
+        from filelock import FileLock
+
+        with FileLock(settings.HOME / "prepare.lock"):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], **same: Any) -> None:
+    """Insert plain tuples, several times faster than `bulk_create`.
+
+    `rows` hold database-ready values for `fields`. Other fields take their value from `same`, or else their default.
+    """
+    by_name = {field.attname: field for field in model._meta.concrete_fields if not field.primary_key}
+    rest = [name for name in by_name if name not in fields]
+    template = model(**same)
+    constants = [by_name[name].get_db_prep_save(by_name[name].pre_save(template, True), connection) for name in rest]
+    quote = connection.ops.quote_name
+    columns = ", ".join(quote(str(by_name[name].column)) for name in (*fields, *rest))
+    table = f"{quote(model._meta.db_table)} ({columns})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row((*row, *constants))
+        else:
+            marks = ", ".join(["%s"] * len(by_name))
+            cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", [(*row, *constants) for row in rows])
+
+
+@contextmanager
+def consistent_read() -> Iterator[None]:
+    """Let several queries see one moment, while others go on writing. Nothing may be written inside."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")

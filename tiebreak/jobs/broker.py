@@ -1,0 +1,29 @@
+"""Celery. A message holds only a job's id, so losing or repeating one does no harm."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tiebreak.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+
+app = Celery("tiebreak")
+app.conf.update(
+    broker_url=settings.REDIS_URL or f"sqla+sqlite:///{settings.BROKER_FILE}",
+    broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2} if settings.REDIS_URL else {},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_publish_retry=False,
+    task_ignore_result=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+)
+
+
+@app.task(name="tiebreak.job")  # type: ignore[untyped-decorator]
+def job_task(job_id: int) -> None:
+    from tiebreak.jobs.running import run_job
+
+    run_job(job_id)

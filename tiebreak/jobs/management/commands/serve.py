@@ -1,0 +1,34 @@
+"""Start the web server and the workers. Ctrl-C stops them all."""
+
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils.module_loading import import_string
+
+from tiebreak.commands import TiebreakCommand
+from tiebreak.projects.models import Link
+from tiebreak.projects.tokens import full_url, issue_link, remember_address
+from tiebreak.serving import Server
+
+
+class Command(TiebreakCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--demo", action="store_true", help="serve a demo project, from a data folder of its own")
+
+    def run(self, **options: Any) -> None:
+        server = Server(options["host"], options["port"])
+        remember_address(server.address)
+        lines, link = [f"Tiebreak is running at {full_url('/')} (Ctrl-C stops it)"], None
+        if options["demo"]:
+            link = full_url(import_string("modeling.demo.setup.prepare_demo")())
+            lines.append(f"Enter the demo: {link}")
+        elif not User.objects.filter(is_superuser=True).exists():
+            Link.objects.filter(purpose=Link.Purpose.FIRST_ADMIN).delete()
+            link = full_url(issue_link(Link.Purpose.FIRST_ADMIN))
+            lines.append(f"Create the admin account (this link works once): {link}")
+        greeting = json.dumps({"url": full_url("/"), "link": link}) if options["json"] else "\n".join(lines)
+        server.run(on_ready=lambda: print(greeting, flush=True))

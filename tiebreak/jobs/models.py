@@ -1,0 +1,53 @@
+from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.urls import reverse
+
+from tiebreak.projects.models import Project
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"  # for its pieces
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    UNFINISHED = (State.QUEUED, State.RUNNING, State.WAITING)
+
+    kind = models.CharField(max_length=40)
+    title = models.CharField(max_length=200)
+    queue = models.CharField(max_length=20)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    started_by = models.ForeignKey(User, models.SET_NULL, null=True)
+    arguments = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    foreground = models.BooleanField(default=False, help_text="A command runs it, so no worker may.")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="pieces")
+    stage = models.PositiveSmallIntegerField(default=0, help_text="How often it has fanned out.")
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    cancel_requested = models.BooleanField(default=False)
+    claim = models.CharField(max_length=200, blank=True, help_text="Host, process and attempt that hold it.")
+    interruptions = models.PositiveSmallIntegerField(default=0)
+    heard_at = models.DateTimeField(help_text="The last heartbeat or, while queued, the last ring.")
+
+    step = models.CharField(max_length=200, blank=True)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(null=True)
+    log = models.TextField(blank=True)
+    result = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.project.slug, self.pk])
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in self.UNFINISHED

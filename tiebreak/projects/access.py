@@ -1,0 +1,77 @@
+"""Who may do what. Every page and API route reaches a project through here."""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import Http404, HttpRequest, HttpResponseBase
+
+from tiebreak.errors import Refusal
+from tiebreak.projects.models import Member, Project, Role
+from tiebreak.web import View
+
+
+class Can(Enum):
+    """A power, with the roles that have it."""
+
+    ENTER = tuple(Role)
+    LABEL = (Role.ANNOTATOR, Role.ADJUDICATOR, Role.MANAGER)
+    ADJUDICATE = (Role.ADJUDICATOR, Role.MANAGER)
+    READ = (Role.RESEARCHER, Role.MANAGER)
+    MANAGE = (Role.MANAGER,)
+
+    def held_by(self, role: str) -> bool:
+        return role in self.value
+
+
+class ProjectRequest(HttpRequest):
+    user: User
+    project: Project
+    role: str
+
+
+def visible_projects(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(members__user=user)
+
+
+def may_create_projects(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Role.MANAGER).exists()
+
+
+def enter(user: User, power: Can, **lookup: Any) -> tuple[Project, str]:
+    """The project and the user's role in it. An admin counts as a manager; to an outsider it does not exist."""
+    own_role = Subquery(Member.objects.filter(project=OuterRef("pk"), user=user).values("role"))
+    for project in Project.objects.filter(**lookup).annotate(role=own_role):
+        if role := Role.MANAGER if user.is_superuser else project.role:
+            if not power.held_by(role):
+                raise PermissionDenied(f"This needs the role {' or '.join(power.value)}; yours is {role}.")
+            return project, role
+    raise Http404("No such project.")
+
+
+def project_page(power: Can) -> Callable[[View], View]:
+    """Guard a view whose route has a `slug`. It gets the project in the slug's place."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def wrapper(request: Any, slug: str, **kwargs: Any) -> HttpResponseBase:
+            request.project, request.role = enter(request.user, power, slug=slug)
+            return view(request, request.project, **kwargs)
+
+        return login_required(wrapper)
+
+    return decorate
+
+
+def project_named(slug: str) -> Project:
+    """For commands, whose user owns the data folder and so needs no role."""
+    if project := Project.objects.filter(slug=slug).first():
+        return project
+    known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
+    hint = f"There are: {known}." if known else "Create one with `tiebreak project create`."
+    raise Refusal(f"There is no project “{slug}”. {hint}")

@@ -1,0 +1,41 @@
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.dispatch import Signal
+
+from tiebreak.errors import Refusal
+from tiebreak.projects.access import Can
+from tiebreak.projects.models import Member, Project, Role
+
+stopped_labelling = Signal()  # sent with `project` and `user`, so that the queue can free their leases
+
+
+def account_named(username: str, create: bool = False) -> User:
+    """A new account has no password until its owner follows a link."""
+    username = User.normalize_username(username)
+    if user := User.objects.filter(username__iexact=username).first():
+        return user
+    if not create:
+        raise Refusal(f"There is no account “{username}”. `tiebreak member add` creates one.")
+    user = User(username=username)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError:
+        raise Refusal(f"“{username}” cannot be a username: use up to 150 letters, digits and @.+-_") from None
+    user.save()
+    return user
+
+
+@transaction.atomic
+def set_role(project: Project, user: User, role: str | None) -> None:
+    """Add a member, change their role or, with None, remove them. Their votes stay."""
+    managers = project.members.select_for_update().filter(role=Role.MANAGER).values_list("user_id", flat=True)
+    if role != Role.MANAGER and list(managers) == [user.pk]:
+        raise Refusal(f"{user.username} is the project's only manager. Make someone else a manager first.")
+    if role:
+        Member.objects.update_or_create(project=project, user=user, defaults={"role": role})
+    else:
+        project.members.filter(user=user).delete()
+    if not Can.LABEL.held_by(role or ""):
+        stopped_labelling.send(Member, project=project, user=user)

@@ -1,0 +1,67 @@
+from django import forms
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from tiebreak.errors import Refusal
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.members import set_role
+from tiebreak.projects.models import Link, Project, Role
+from tiebreak.projects.navigation import Tab
+from tiebreak.projects.tokens import issue_link
+from tiebreak.web import refusals_on
+
+
+class InvitationForm(forms.Form):
+    role = forms.ChoiceField(
+        choices=Role.choices,
+        help_text="Annotators label. Adjudicators also settle disputes. Researchers read and export. Managers do all.",
+    )
+
+
+@project_page(Can.MANAGE)
+def members(request: ProjectRequest, project: Project) -> HttpResponse:
+    form, invitation = InvitationForm(request.POST or None), ""
+    if form.is_valid():
+        link = issue_link(Link.Purpose.INVITATION, project, form.cleaned_data["role"])
+        invitation = settings.PUBLIC_URL + link if settings.PUBLIC_URL else request.build_absolute_uri(link)
+    context = {
+        "form": form,
+        "invitation": invitation,
+        "roles": Role.choices,
+        "members": project.members.select_related("user").order_by("user__username"),
+        "unused": project.links.filter(purpose=Link.Purpose.INVITATION, expires_at__gt=timezone.now()).order_by("pk"),
+    }
+    return render(request, "projects/members.html", context)
+
+
+@project_page(Can.MANAGE)
+@require_POST
+def change_member(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
+    member = get_object_or_404(project.members, pk=pk)
+    role = None if "remove" in request.POST else request.POST.get("role", "")
+    with refusals_on(request):
+        if role not in (None, *Role.values):
+            raise Refusal(f"“{role}” is not a role.")
+        set_role(project, member.user, role)
+        if member.user == request.user:
+            return redirect("home")
+    return redirect("members", project.slug)
+
+
+@project_page(Can.MANAGE)
+@require_POST
+def revoke_invitation(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
+    project.links.filter(pk=pk).delete()
+    return redirect("members", project.slug)
+
+
+urlpatterns = [
+    path("p/<slug>/members/", members, name="members"),
+    path("p/<slug>/members/<int:pk>/", change_member, name="change-member"),
+    path("p/<slug>/invitations/<int:pk>/revoke/", revoke_invitation, name="revoke-invitation"),
+]
+tabs = [Tab(80, "Members", "members", Can.MANAGE, "Set-up")]
