@@ -46,7 +46,7 @@ class TiebreakCommand(BaseCommand):
 
     def add_actions(self, parser: ArgumentParser, **helps: str) -> list[ArgumentParser]:
         """Sub-commands such as `member add`. The chosen one is `options["action"]`."""
-        actions = parser.add_subparsers(dest="action", required=True)
+        actions = parser.add_subparsers(dest="action", required=True, parser_class=OneLineParser)
         parsers = [actions.add_parser(name, help=text, description=text) for name, text in helps.items()]
         for action in parsers:
             action.add_argument("--json", action="store_true", default=SUPPRESS, help="print one JSON document")

@@ -71,8 +71,8 @@ def consistent_read() -> Iterator[None]:
             yield
     else:
         with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock
+            cursor.execute("SAVEPOINT reading")  # a deferred transaction that nests; `atomic` would take the write lock
             try:
                 yield
             finally:
-                cursor.execute("ROLLBACK")
+                cursor.execute("RELEASE reading")

@@ -1,6 +1,7 @@
 """Run one more worker for a queue. `serve` starts one for each by itself."""
 
 import secrets
+import warnings
 from argparse import ArgumentParser
 from typing import Any
 
@@ -15,10 +16,14 @@ class Command(TiebreakCommand):
         parser.add_argument("queue", choices=QUEUES)
 
     def run(self, **options: Any) -> None:
+        from celery.apps import worker
+        from celery.exceptions import SecurityWarning
         from kombu.transport import sqlalchemy
 
         from tiebreak.jobs.broker import app
 
+        warnings.simplefilter("ignore", SecurityWarning)  # it is about pickles, and messages hold only a number
+        worker.safe_say = lambda *_, **__: None  # Ctrl-C needs no remark from each worker
         sqlalchemy.Transport.polling_interval = POLL_S  # as a transport option, it would be passed on to SQLAlchemy
         queue, threads = options["queue"], QUEUES[options["queue"]]
         app.Worker(
