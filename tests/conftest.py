@@ -14,6 +14,16 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses = set(item.fixturenames)
+        if "chromium" not in uses and (
+            uses & {"db", "transactional_db", "instance"} or item.get_closest_marker("django_db")
+        ):
+            item.add_marker("database")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """CI has everything that the tests need, so there a skip is a failure."""

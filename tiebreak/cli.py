@@ -27,8 +27,12 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Cannot use the data folder {error.filename}: {error.strerror}. Set TIEBREAK_HOME to another.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tiebreak.settings"
-    from django.core.management import execute_from_command_line
+    import django
+    from django.core.management import execute_from_command_line, get_commands
 
+    django.setup()
+    if words[0] not in (*get_commands(), "help"):
+        sys.exit(f"There is no command “{words[0]}”. `tiebreak --help` lists them.")
     execute_from_command_line(["tiebreak", *words])
 
 

@@ -5,6 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from django.db.models import F
+
 from annotation.models import Adjudication, Item, Vote
 from annotation.queue.lanes import FRESH_LANE
 from tiebreak.database import consistent_read
@@ -29,6 +31,7 @@ ITEM_FIELDS = {
     "terms": "post__pick__terms",
 }
 CHUNK = 5000
+SEAT_ORDER = F("seat").asc(nulls_last=True)  # a changed vote keeps its place
 
 
 def live_records(project: Project) -> Iterator[Record]:
@@ -38,7 +41,7 @@ def live_records(project: Project) -> Iterator[Record]:
         names = dict(project.annotators.values_list("pk", "pseudonym"))
         rulings = Adjudication.objects.filter(item__round__in=rounds).order_by("pk")
         reasons = dict(rulings.values_list("item", "reason"))
-        votes = Vote.objects.filter(item__round__in=rounds, standing=True).order_by("item", "pk")
+        votes = Vote.objects.filter(item__round__in=rounds, standing=True).order_by("item", SEAT_ORDER, "annotator")
         cast = votes.values_list("item", "annotator", "label", "kind", "guideline", "suggestion", "seconds")
         by_item = groupby(cast.iterator(CHUNK), itemgetter(0))
         voted_item, its_votes = next(by_item, (None, iter(())))

@@ -8,7 +8,9 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse_lazy
+from django.utils.translation import gettext as _
 
+from tiebreak.errors import Refusal
 from tiebreak.projects.members import set_role
 from tiebreak.projects.models import Link
 from tiebreak.projects.tokens import find_link, spend_link
@@ -48,7 +50,9 @@ def _grant(link: Link, user: User) -> None:
         user.is_staff = user.is_superuser = True
         user.save()
         Link.objects.filter(purpose=link.purpose).delete()
-    elif link.role and link.project and not link.project.members.filter(user=user).exists():
+    elif link.role and link.project:
+        if link.project.members.filter(user=user).exists():
+            raise Refusal(_("You are already a member, so this link is still free for someone else."))
         set_role(link.project, user, link.role)
 
 

@@ -1,0 +1,1 @@
+"""The demo project: model-written posts, and simulated colleagues who label them."""
