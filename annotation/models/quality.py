@@ -1,1 +1,31 @@
-__all__: list[str] = []
+from django.db import models
+
+from annotation.models.study import Round
+
+__all__ = ["Tally"]
+
+
+class Tally(models.Model):
+    """A running count of items, written by `annotation.tallies`. Several rows may share one count: add them up."""
+
+    class Kind(models.IntegerChoices):
+        STATE = 1  # major: how many first votes; what: split, state, settled_by, is_gold and label
+        FINISHED = 2  # major: the day
+        PATTERN = 3  # major: the guideline version; what: how many votes each label got
+        DAY_PATTERN = 4  # major: the day
+        WEEK_PATTERN = 5  # major: the week's Monday
+        PERSON = 6  # major: the annotator, on items with two votes or more
+        PAIR = 7  # major and minor: two annotators; what: their labels
+        CROWD = 8  # items with too many votes to count pair by pair
+
+    id = models.BigAutoField(primary_key=True, help_text="A hash of all else but the count.")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="tallies", db_index=False)
+    kind = models.PositiveSmallIntegerField(choices=Kind)
+    arm = models.CharField(max_length=10)
+    major = models.BigIntegerField()
+    minor = models.BigIntegerField()
+    what = models.TextField()
+    items = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["round", "kind", "major", "minor"], name="tally_by_kind")]

@@ -1,0 +1,1 @@
+"""The mathematics of agreement and reliability. It knows nothing of Django."""

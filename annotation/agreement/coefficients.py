@@ -1,0 +1,170 @@
+"""Agreement coefficients with 95% intervals, from counts.
+
+`votes` has a row for each pattern of votes and a column for each class, and `items` says how many items show each
+pattern. Every row has two votes or more.
+
+An interval is the delta method's, taken after adding about two imaginary items that agree and two that do not. For raw
+agreement between two votes that is the Agresti-Coull interval. Without them, a rare class or a small sample gives an
+interval that is far too narrow, or has no width at all.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Fit = tuple[float, Array]  # a coefficient, and how far an item of each pattern pulls it
+
+Z = 1.959963984540054
+IMAGINARY_ITEMS = Z**2
+MOST_LIBRARY_CELLS = 200_000  # the libraries want a row for each item, which is too slow past this
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def raw_agreement(votes: Array, items: Array) -> Estimate | None:
+    """The share of pairs of votes that agree, averaged over items."""
+    return _estimate(_raw, votes, items, floor=0) if items.any() else None
+
+
+def fleiss_kappa(votes: Array, items: Array) -> Estimate | None:
+    """Where the number of votes varies, this is Gwet's generalisation."""
+    if _classes_used(votes) < 2:
+        return None
+    if _is_small(votes, items) and np.ptp(votes.sum(1)) == 0:
+        from statsmodels.stats import inter_rater
+
+        return _estimate(_fleiss, votes, items, inter_rater.fleiss_kappa(_row_per_item(votes, items)))
+    return _estimate(_fleiss, votes, items)
+
+
+def krippendorff_alpha(votes: Array, items: Array, ordinal: bool = False) -> Estimate | None:
+    if _classes_used(votes) < 2:
+        return None
+    value = None
+    if _is_small(votes, items):
+        import krippendorff
+
+        metric = "ordinal" if ordinal else "nominal"
+        value = krippendorff.alpha(value_counts=_row_per_item(votes, items), level_of_measurement=metric)
+    return _estimate(partial(_alpha, ordinal=ordinal), votes, items, value)
+
+
+def gwet_ac1(votes: Array, items: Array) -> Estimate | None:
+    """Every column counts as a possible answer, whether or not anyone gave it."""
+    return _estimate(_ac1, votes, items) if items.any() else None
+
+
+def specific_agreement(votes: Array, items: Array) -> Estimate | None:
+    """Given that one vote is for the first of two classes, the chance that another on the same item is too."""
+    return _estimate(_specific, votes, items, floor=0) if votes[:, 0].any() else None
+
+
+def cohen_kappa(table: Array) -> Estimate | None:
+    """`table` counts items by one person's answer (rows) and the other's (columns)."""
+    from statsmodels.stats import inter_rater
+
+    used = np.flatnonzero(table.sum(0) + table.sum(1))
+    if len(used) < 2:
+        return None
+    table, same = table[used][:, used], np.eye(len(used))
+    padded = table + IMAGINARY_ITEMS / 2 / len(used) * (same + (1 - same) / (len(used) - 1))
+    rows, columns = padded.sum(1) / padded.sum(), padded.sum(0) / padded.sum()
+    fit = _beyond_chance(same.ravel(), padded.ravel(), rows @ columns, np.add.outer(columns, rows).ravel())
+    return _around(inter_rater.cohens_kappa(table, return_results=False), fit, padded.ravel(), -1)
+
+
+def _classes_used(votes: Array) -> int:
+    return int(votes.any(0).sum())
+
+
+def _is_small(votes: Array, items: Array) -> bool:
+    return bool(items.sum() * votes.shape[1] ** 2 <= MOST_LIBRARY_CELLS)
+
+
+def _row_per_item(votes: Array, items: Array) -> Array:
+    return np.repeat(votes, items.astype(int), axis=0)
+
+
+def _estimate(
+    fit: Callable[[Array, Array], Fit], votes: Array, items: Array, value: float | None = None, floor: float = -1
+) -> Estimate:
+    padded_votes, padded_items = _with_imaginary_items(votes, items)
+    value = fit(votes, items)[0] if value is None else value
+    return _around(value, fit(padded_votes, padded_items), padded_items, floor)
+
+
+def _with_imaginary_items(votes: Array, items: Array) -> tuple[Array, Array]:
+    """Half agree and half are split, evenly over the classes in use."""
+    used = np.argsort(-(items @ votes), kind="stable")[: max(_classes_used(votes), 2)]
+    single = np.eye(votes.shape[1])[used]
+    split = np.array([one + other for one, other in combinations(single, 2)])
+    weights = [np.full(len(rows), IMAGINARY_ITEMS / 2 / len(rows)) for rows in (single, split)]
+    return np.vstack([votes, 2 * single, split]), np.concatenate([items, *weights])
+
+
+def _around(value: float, fit: Fit, items: Array, floor: float) -> Estimate:
+    centre, pull = fit
+    margin = Z * np.sqrt(items @ (pull - _mean(pull, items)) ** 2) / items.sum()
+    low, high = max(centre - margin, floor), min(centre + margin, 1)
+    return Estimate(float(value), float(min(low, value)), float(max(high, value)))
+
+
+def _mean(values: Array, items: Array) -> float:
+    return float(items @ values / items.sum())
+
+
+def _agreeing(votes: Array) -> Array:
+    size = votes.sum(1)
+    return np.asarray((votes * (votes - 1)).sum(1) / (size * (size - 1)))
+
+
+def _raw(votes: Array, items: Array) -> Fit:
+    agreeing = _agreeing(votes)
+    return _mean(agreeing, items), agreeing
+
+
+def _beyond_chance(agreeing: Array, items: Array, chance: float, pull_on_chance: Array) -> Fit:
+    value = (_mean(agreeing, items) - chance) / (1 - chance)
+    return value, (agreeing - (1 - value) * pull_on_chance) / (1 - chance)
+
+
+def _matching(votes: Array, items: Array) -> tuple[float, Array]:
+    """The chance that two votes from any items match, and each pattern's pull on it."""
+    shares = votes / votes.sum(1, keepdims=True)
+    overall = items @ shares / items.sum()
+    return float(overall @ overall), 2 * shares @ overall
+
+
+def _fleiss(votes: Array, items: Array) -> Fit:
+    return _beyond_chance(_agreeing(votes), items, *_matching(votes, items))
+
+
+def _ac1(votes: Array, items: Array) -> Fit:
+    (matching, pull), others = _matching(votes, items), votes.shape[1] - 1
+    return _beyond_chance(_agreeing(votes), items, (1 - matching) / others, -pull / others)
+
+
+def _alpha(votes: Array, items: Array, ordinal: bool) -> Fit:
+    size, totals = votes.sum(1), items @ votes
+    ranks = totals.cumsum() - totals / 2
+    distance = np.subtract.outer(ranks, ranks) ** 2 if ordinal else 1 - np.eye(len(totals))
+    apart = votes @ distance
+    within = (apart * votes).sum(1) / (size - 1)
+    observed, expected, others = items @ within, totals @ distance @ totals, totals.sum() - 1
+    pull = (2 * others * observed / expected * (apart @ totals) - others * within - observed * size) / expected
+    return float(1 - others * observed / expected), pull * items.sum()
+
+
+def _specific(votes: Array, items: Array) -> Fit:
+    agreeing, possible = votes[:, 0] * (votes[:, 0] - 1), votes[:, 0] * (votes.sum(1) - 1)
+    value = float(items @ agreeing / (items @ possible))
+    return value, (agreeing - value * possible) / _mean(possible, items)

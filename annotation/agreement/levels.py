@@ -1,0 +1,80 @@
+"""What is compared: which votes on an item meet at a level, and in which classes they fall."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from annotation.schemes.tree import Scheme, prefixes
+
+Votes = Mapping[str, int]  # how many votes each label or class has on one item
+WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class Level:
+    """A level of the scheme, or another way to compare votes: by one question, by whole path or by derived grade."""
+
+    name: str
+    title: str
+    classes: list[str]
+    ordered: bool
+    sort: Callable[[Iterable[str]], dict[str, tuple[str, str]]]  # gives each label that counts its group and class
+
+    def groups(self, votes: Votes) -> list[Counter[str]]:
+        """The votes on an item that can be compared with each other, by class."""
+        groups: dict[str, Counter[str]] = {}
+        for label, (group, name) in self.sort(votes).items():
+            groups.setdefault(group, Counter())[name] += votes[label]
+        return [group for group in groups.values() if group.total() > 1]
+
+    def compare(self, one: str, other: str) -> tuple[str, str] | None:
+        """The classes of two labels, if they meet at this level."""
+        places = self.sort((one, other))
+        if one in places and other in places and places[one][0] == places[other][0]:
+            return places[one][1], places[other][1]
+        return None
+
+
+def scheme_levels(scheme: Scheme) -> list[Level]:
+    return [_level(scheme, name, scheme.paths_at(depth)) for depth, name in enumerate(scheme.levels)]
+
+
+def other_levels(scheme: Scheme) -> list[Level]:
+    """The whole path, each question that shares its level with others, and the derived grade."""
+    ordered = scheme.root.ordered and len(scheme.levels) == 1
+    levels = [Level(WHOLE, "Whole path", scheme.leaves, ordered, partial(_whole_paths, scheme))]
+    for depth, name in enumerate(scheme.levels):
+        paths = scheme.paths_at(depth)
+        if len(parents := _parents(paths)) > 1:
+            for parent in parents:
+                answers = [path for path in paths if path.startswith(f"{parent}/")]
+                levels.append(_level(scheme, f"{name} after {parent}", answers))
+    if derived := scheme.data.get("derived"):
+        grades = partial(_grades, derived["mapping"])
+        levels.append(Level("grade", str(derived["name"]).capitalize(), list(derived["grades"]), True, grades))
+    return levels
+
+
+def _parents(paths: list[str]) -> list[str]:
+    return list(dict.fromkeys(path.rpartition("/")[0] for path in paths))
+
+
+def _level(scheme: Scheme, name: str, paths: list[str]) -> Level:
+    questions = [question for parent in _parents(paths) if (question := scheme.question_after(parent))]
+    places = {
+        label: (path.rpartition("/")[0], path) for label in scheme.answers for path in prefixes(label) if path in paths
+    }
+    title = questions[0].text if len(questions) == 1 else f"{len(questions)} questions together"
+    ordered = len(questions) == 1 and questions[0].ordered
+    return Level(name, title, paths, ordered, lambda labels: {x: places[x] for x in labels if x in places})
+
+
+def _whole_paths(scheme: Scheme, labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """An imported vote may stop short. Votes that go on from there are cut to it, since it does not dispute them."""
+    given = [label for label in labels if label in scheme.answers]
+    return {label: ("", next(path for path in prefixes(label) if path in given)) for label in given}
+
+
+def _grades(mapping: Mapping[str, str], labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+    return {label: ("", mapping[path]) for label in labels for path in prefixes(label) if path in mapping}

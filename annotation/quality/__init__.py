@@ -1,0 +1,1 @@
+"""Reports on the labelling: progress, agreement and the work of each annotator."""

@@ -1,0 +1,188 @@
+"""Agreement in a round, worked out from the tallies."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Max, Min, QuerySet
+from django.db.models.functions import Length
+
+from annotation.agreement.levels import Level, Votes, other_levels, scheme_levels
+from annotation.models import Annotator, Item, Round, Tally
+from annotation.quality.counts import summed, tallies
+from annotation.schemes.loading import current_version
+from annotation.tallies import MOST_PAIRED, Kind, votes_in
+from tiebreak.database import consistent_read
+from tiebreak.errors import Refusal
+
+if TYPE_CHECKING:
+    from annotation.agreement.figures import Comparison
+
+Figures = dict[str, Any]
+Patterns = list[tuple[Votes, int]]
+PairLabels = dict[tuple[int, int], Counter[tuple[str, str]]]
+
+MOST_PEOPLE = 12  # compared pair by pair, unless others are asked for
+MOST_PERIODS = 26
+
+
+def compare(level: Level, patterns: Patterns) -> "Comparison":
+    from annotation.agreement.figures import Comparison  # brings NumPy, which start-up does without
+
+    return Comparison(level, patterns)
+
+
+def shown_name(annotator: Annotator, named: bool) -> str:
+    """Only managers see names."""
+    return annotator.name if named else annotator.pseudonym
+
+
+@dataclass
+class Agreement:
+    """The first votes of a round, or of one sampling arm in it."""
+
+    round: Round
+    arm: str = ""
+
+    def __post_init__(self) -> None:
+        scheme = current_version(self.round.project_id).scheme
+        self.scheme_levels, self.other_levels = scheme_levels(scheme), other_levels(scheme)
+        if self.arm and self.arm not in self.arms:
+            known = f" There are: {', '.join(self.arms)}." if self.arms else ""
+            raise Refusal(f"The round “{self.round}” has no sampling arm “{self.arm[:80]}”.{known}")
+
+    @cached_property
+    def arms(self) -> list[str]:
+        return sorted(arm for arm, _ in summed(tallies(self.round, Kind.STATE), "arm"))
+
+    def level_named(self, name: str) -> Level:
+        levels = {level.name: level for level in self.scheme_levels + self.other_levels}
+        if name not in levels:
+            raise Refusal(f"There is no level “{name[:80]}”. There are: {', '.join(levels)}.")
+        return levels[name]
+
+    def _tallies(self, kind: Tally.Kind) -> QuerySet[Tally]:
+        return tallies(self.round, kind, self.arm)
+
+    @cached_property
+    def by_guideline(self) -> dict[int, Patterns]:
+        return _patterns(summed(self._tallies(Kind.PATTERN), "major", "what"))
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        return [pattern for patterns in self.by_guideline.values() for pattern in patterns]
+
+    @cached_property
+    def by_period(self) -> dict[tuple[date, date], Patterns]:
+        """By first and last day. A long study is cut into weeks, or runs of weeks."""
+        days = self._tallies(Kind.DAY_PATTERN)
+        first, last = (days.aggregate(day=end("major"))["day"] for end in (Min, Max))
+        if first is None:
+            return {}
+        kind, width = Kind.DAY_PATTERN, 1
+        if last - first >= MOST_PERIODS:
+            first -= date.fromordinal(first).weekday()
+            kind, width = Kind.WEEK_PATTERN, 7 * ((last - first) // (7 * MOST_PERIODS) + 1)
+        rows = summed(self._tallies(kind), "major", "what")
+        periods = _patterns((day - (day - first) % width, what, items) for day, what, items in rows)
+        return {(date.fromordinal(day), date.fromordinal(day + width - 1)): found for day, found in periods.items()}
+
+    @cached_property
+    def people(self) -> list[Annotator]:
+        """Those who share an item with someone, the most active first."""
+        shared = dict(summed(self._tallies(Kind.PERSON), "major"))
+        annotators = Annotator.objects.filter(project=self.round.project_id)
+        return sorted((one for one in annotators if one.pk in shared), key=lambda one: (-shared[one.pk], one.pk))
+
+    def items(self) -> QuerySet[Item]:
+        return self.round.items.filter(arm=self.arm) if self.arm else self.round.items.all()
+
+    def pair_labels(self, people: Sequence[Annotator]) -> PairLabels:
+        """For each two of these people, lower id first, how often they gave each two labels."""
+        chosen = {person.pk for person in people}
+        pairs: PairLabels = defaultdict(Counter)
+        rows = self._tallies(Kind.PAIR).filter(major__in=chosen, minor__in=chosen)
+        for one, other, what, items in summed(rows, "major", "minor", "what"):
+            label, _, other_label = what.partition(" ")
+            pairs[one, other][label, other_label] = items
+        if summed(self._tallies(Kind.CROWD), "kind"):
+            long = self.items().alias(size=Length("first_votes")).filter(size__gt=4 * MOST_PAIRED)
+            for votes in map(votes_in, long.values_list("first_votes", flat=True)):
+                if len(votes) > MOST_PAIRED:
+                    for (one, label), (other, other_label) in combinations(
+                        sorted(v for v in votes if v[0] in chosen), 2
+                    ):
+                        pairs[one, other][label, other_label] += 1
+        return dict(sorted(pairs.items()))
+
+    def trend(self, level: Level) -> list[Figures]:
+        return [
+            {"from": first, "to": last} | compare(level, patterns).brief()
+            for (first, last), patterns in self.by_period.items()
+        ]
+
+    def guidelines(self, level: Level) -> list[Figures]:
+        """Imported votes have no version."""
+        return [
+            {"guideline": number or None} | compare(level, patterns).brief()
+            for number, patterns in self.by_guideline.items()
+        ]
+
+
+def _patterns(rows: Iterable[tuple[Any, ...]]) -> dict[int, Patterns]:
+    grouped: dict[int, Counter[str]] = defaultdict(Counter)
+    for key, what, items in rows:
+        grouped[key][what] += items
+    return {
+        key: [({label: votes for votes, label in votes_in(what)}, items) for what, items in sorted(counts.items())]
+        for key, counts in sorted(grouped.items())
+    }
+
+
+def pair_figures(level: Level, labels: PairLabels) -> dict[tuple[int, int], Figures]:
+    from annotation.agreement import figures
+
+    tables = {pair: figures.pair_table(level, counts)[1] for pair, counts in labels.items()}
+    return {pair: figures.pair_figures(table) for pair, table in tables.items() if table.any()}
+
+
+def level_figures(round: Round, arm: str = "") -> list[Figures]:
+    """The main figures of each level of the scheme."""
+    agreement = Agreement(round, arm)
+    return [compare(level, agreement.patterns).summary() for level in agreement.scheme_levels]
+
+
+def agreement_report(round: Round, arm: str = "", *, named: bool = False, people: int = MOST_PEOPLE) -> Figures:
+    """All figures, as the API and the command give them. Pairs are those among the `people` most active."""
+    with consistent_read():
+        agreement = Agreement(round, arm)
+        names = {person.pk: shown_name(person, named) for person in agreement.people}
+        labels = agreement.pair_labels(agreement.people[:people])
+
+        def describe(level: Level) -> Figures:
+            comparison = compare(level, agreement.patterns)
+            return comparison.summary() | {
+                "classes": comparison.by_class(),
+                "confusion": comparison.confusion(),
+                "pairs": [
+                    {"annotators": [names[one], names[other]]} | figures
+                    for (one, other), figures in pair_figures(level, labels).items()
+                ],
+                "guidelines": agreement.guidelines(level),
+                "trend": agreement.trend(level),
+            }
+
+        whole, *others = map(describe, agreement.other_levels)
+        return {
+            "round": round.name,
+            "arm": arm or None,
+            "annotators": len(names),
+            "annotators_in_pairs": min(people, len(names)),
+            "levels": [describe(level) for level in agreement.scheme_levels],
+            "whole_path": whole,
+            "other_levels": others,
+        }
