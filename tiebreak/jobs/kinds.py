@@ -9,7 +9,7 @@ from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 
 # Each queue has a worker of its own, with this many threads. Sources mostly wait for the network.
-QUEUES = {"default": 1, "training": 1, "sources": 32}
+QUEUES = {"default": 1, "training": 1, "deep": 1, "sources": 32}
 
 
 @dataclass(frozen=True)
