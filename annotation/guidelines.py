@@ -1,0 +1,54 @@
+"""A project's guidelines: Markdown, in numbered versions that never change. Each round follows one version."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max, Q
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation.models import Guideline, Round
+from tiebreak.errors import Refusal, TooLate
+from tiebreak.projects.models import Project
+
+
+def latest_guideline(project: Project) -> Guideline:
+    return project.guidelines.latest("number")
+
+
+def guideline_number_for(project: Project, user: User) -> int:
+    """The newest version among the rounds that this person takes part in."""
+    rounds = project.rounds.filter(Q(open_to_all=True) | Q(people=user))
+    return rounds.aggregate(newest=Max("guideline"))["newest"] or latest_guideline(project).number
+
+
+@transaction.atomic
+def publish(project: Project, text: str, change: str, rounds: Iterable[Round], based_on: int) -> Guideline:
+    """Add a version after `based_on`, and move these rounds to it."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two editors take turns
+    latest = latest_guideline(project)
+    if latest.number != based_on:
+        raise TooLate(f"Version {latest.number} was published meanwhile. Read it, then publish again to replace it.")
+    text = text.replace("\r\n", "\n").strip()
+    if text == latest.text.strip():
+        raise Refusal(f"The text is the same as version {latest.number}.")
+    guideline = project.guidelines.create(number=latest.number + 1, text=text, change=change)
+    project.rounds.filter(pk__in=[round.pk for round in rounds]).update(guideline=guideline.number)
+    return guideline
+
+
+def render_markdown(text: str) -> SafeString:
+    """HTML in the text stays text, and no image is fetched. Each block takes the direction of its own words."""
+    from markdown_it import MarkdownIt
+
+    markdown = MarkdownIt("js-default").disable("image")
+    tokens = markdown.parse(text)
+    nested = 0
+    for token in tokens:
+        token.attrs.pop("style", None)  # a table's alignment, which the security policy would block
+        if token.tag == "h1":
+            token.tag = "h2"  # the page has its own
+        if token.nesting == 1 and not nested:
+            token.attrSet("dir", "auto")
+        nested += token.nesting
+    return mark_safe(markdown.renderer.render(tokens, markdown.options, {}))

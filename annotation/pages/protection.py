@@ -1,0 +1,70 @@
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator, validate_email
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from annotation.models import Protection
+from annotation.protection import protection_of, standing_consents
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+
+
+class ProtectionForm(forms.ModelForm):  # type: ignore[type-arg]
+    consent_text = forms.CharField(
+        required=False,
+        max_length=50_000,
+        widget=forms.Textarea({"rows": 8, "dir": "auto"}),
+        help_text="Markdown. Nobody gets a post before agreeing to it, and any change asks everyone again.",
+    )
+    support_url = forms.CharField(
+        label="Support link",
+        required=False,
+        max_length=400,
+        help_text="A web or email address where annotators find help. It is always on their screen.",
+    )
+    daily_limit = forms.IntegerField(
+        required=False, min_value=1, max_value=100_000, help_text="Answers per person and day. Skips do not count."
+    )
+
+    class Meta:
+        model = Protection
+        fields = ["consent_text", "support_url", "daily_limit"]
+
+    def clean_consent_text(self) -> str:
+        return str(self.cleaned_data["consent_text"]).replace("\r\n", "\n")
+
+    def clean_support_url(self) -> str:
+        typed: str = self.cleaned_data["support_url"]
+        try:
+            if "@" in typed and "/" not in typed:
+                validate_email(address := typed.removeprefix("mailto:"))
+                return f"mailto:{address}"
+            if typed:
+                URLValidator(["http", "https"])(typed := typed if "://" in typed else f"https://{typed}")
+        except ValidationError:
+            raise ValidationError(
+                "Give a web address, such as https://example.org/help, or an email address."
+            ) from None
+        return typed
+
+
+@project_page(Can.MANAGE)
+def protection(request: ProjectRequest, project: Project) -> HttpResponse:
+    form = ProtectionForm(request.POST or None, instance=protection_of(project))
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved.")
+        return redirect("protection", project.slug)
+    saved = protection_of(project)
+    given = dict(standing_consents(saved).values_list("user", "given_at"))
+    members = project.members.filter(role__in=Can.LABEL.value).select_related("user").order_by("user__username")
+    consents = [(member.user, given.get(member.user_id)) for member in members] if saved.consent_text else []
+    return render(request, "annotation/protection.html", {"form": form, "consents": consents})
+
+
+urlpatterns = [path("p/<slug>/protection/", protection, name="protection")]
+tabs = [Tab(76, "Protection", "protection", Can.MANAGE, "Set-up")]

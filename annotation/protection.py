@@ -1,0 +1,63 @@
+"""Consent and the daily limit. Both stop posts from being handed out; an answer already given is always kept."""
+
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.models import Assignment, Consent, Protection
+from annotation.queue.claiming import release
+from tiebreak.errors import Refusal
+from tiebreak.projects.models import Project
+
+
+class Allowance(NamedTuple):
+    count: int
+    reason: str = ""  # why it is nothing: `consent` or `daily-limit`
+
+
+def protection_of(project: Project) -> Protection:
+    return next(iter(Protection.objects.filter(pk=project.pk)), None) or Protection(project=project)
+
+
+def assignments_of(project: Project, user: User) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(annotator__project=project, annotator__user=user)
+
+
+def answered_today(project: Project, user: User) -> int:
+    """Skips do not count."""
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    return assignments_of(project, user).filter(state=Assignment.State.VOTED, answered_at__gte=midnight).count()
+
+
+def allowance(project: Project, user: User, wanted: int) -> Allowance:
+    """How many of the wanted posts this person may hold now."""
+    protection = protection_of(project)
+    if needs_consent(protection, user):
+        return Allowance(0, "consent")
+    if protection.daily_limit is None:
+        return Allowance(wanted)
+    left = protection.daily_limit - answered_today(project, user)
+    return Allowance(min(wanted, left)) if left > 0 else Allowance(0, "daily-limit")
+
+
+def standing_consents(protection: Protection) -> QuerySet[Consent]:
+    return Consent.objects.filter(project=protection.pk, text=protection.consent_text, withdrawn_at=None)
+
+
+def needs_consent(protection: Protection, user: User) -> bool:
+    return bool(protection.consent_text) and not standing_consents(protection).filter(user=user).exists()
+
+
+def give_consent(protection: Protection, user: User, text: str) -> None:
+    """`text` is what the person read. Nobody agrees to a text that was changed meanwhile."""
+    if text.split() != protection.consent_text.split():
+        raise Refusal("This is not the project's current consent text. Read the current one, and agree to that.")
+    if needs_consent(protection, user):
+        Consent.objects.create(project_id=protection.pk, user=user, text=protection.consent_text)
+
+
+def withdraw_consent(project: Project, user: User) -> None:
+    project.consents.filter(user=user, withdrawn_at=None).update(withdrawn_at=timezone.now())
+    release(assignments_of(project, user))

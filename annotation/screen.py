@@ -1,0 +1,48 @@
+"""What the labelling screen needs beyond the plain API. Only the screen's requests pay for it."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import OuterRef, Subquery
+
+from annotation.display import Spans
+from annotation.guidelines import guideline_number_for
+from annotation.models import Assignment, Preferences, Vote
+from annotation.protection import answered_today, assignments_of
+from tiebreak.projects.models import Project
+
+HISTORY = 20
+
+
+def preferences_of(project: Project, user: User) -> Preferences:
+    """Unsaved until the person has passed the content warning."""
+    return project.preferences.filter(user=user).first() or Preferences(project=project, user=user)
+
+
+def term_finder(preferences: Preferences) -> Spans | None:
+    """Every lexicon of the project applies to every post, so a mask says nothing of how a post was drawn."""
+    return None
+
+
+def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
+    number = guideline_number_for(project, preferences.user)
+    changes: list[str] = []
+    if number > preferences.guideline_seen:
+        news = project.guidelines.filter(number__gt=preferences.guideline_seen, number__lte=number)
+        changes = list(news.order_by("number").values_list("change", flat=True))
+    return {
+        "today": answered_today(project, preferences.user),
+        "scheme": project.scheme_versions.values_list("number", flat=True).latest("number"),
+        "guideline": {"number": number, "changes": changes},
+    }
+
+
+def recent_answers(project: Project, user: User) -> list[tuple[Assignment, str | None]]:
+    """Their latest votes and skips, oldest first, each with its label."""
+    own_vote = Vote.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), standing=True)
+    rows = assignments_of(project, user).filter(item__post__taken_down_at=None).select_related("item__post")
+    newest = rows.annotate(label=Subquery(own_vote.values("label"))).order_by("-answered_at")
+    # One state at a time, so that each query reads only the end of an index.
+    found = [row for state in ("voted", "skipped") for row in newest.filter(state=state)[:HISTORY]]
+    found.sort(key=lambda row: (row.answered_at, row.pk))
+    return [(row, row.label) for row in found[-HISTORY:]]

@@ -1,0 +1,1 @@
+from tests.support.screen import screen  # noqa: F401
