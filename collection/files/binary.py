@@ -1,0 +1,53 @@
+"""Spreadsheets and Parquet."""
+
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from collection.files.grids import TITLE_ROWS, table_from_grid
+from collection.files.rows import Reading, Row, Table, has_name
+from tiebreak.errors import Refusal
+
+LARGEST_WORKBOOK = 10**9  # unpacked; a sheet is held in memory, and has at most 1,048,576 rows
+
+
+def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str]) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
+                    raise Refusal("The workbook unpacks to more than the limit of 1 GB. Save it as CSV.")
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        if reading.sheet and reading.sheet not in book.sheet_names:
+            raise Refusal(f"There is no sheet “{reading.sheet}”. There are: {', '.join(book.sheet_names)}.")
+        sheets = [book.get_sheet_by_name(title) for title in book.sheet_names if reading.sheet in ("", title)]
+    except (CalamineError, zipfile.BadZipFile):
+        raise Refusal("The file is not a readable workbook. If it is a zip archive, unpack it first.") from None
+    filled = [sheet for sheet in sheets if sheet.height]
+    chosen = [sheet for sheet in filled if any(has_name(row, names) for row in sheet.to_python(nrows=TITLE_ROWS))]
+    chosen = chosen or filled
+    if len(chosen) > 1:
+        raise Refusal(f"The workbook has several sheets: {', '.join(s.name for s in chosen)}. Choose with --sheet.")
+    grid = enumerate(chosen[0].iter_rows() if chosen else (), 1)
+    table = table_from_grid(name, "excel", grid, names, reading.no_header)
+    table.unit = "row"
+    if len(filled) > 1:
+        table.notes.append(f"Only the sheet “{chosen[0].name}” was read; --sheet chooses another.")
+    return table
+
+
+def parquet_rows(path: Path) -> Iterator[Row]:
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise Refusal("Reading Parquet needs an extra: pip install 'tiebreak[parquet]'.") from None
+    try:
+        with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            batches = file.iter_batches(batch_size=1000, use_threads=False)
+            yield from enumerate((cells for batch in batches for cells in batch.to_pylist()), 1)
+    except (pyarrow.ArrowException, OSError):
+        raise Refusal("The Parquet file is cut short or damaged.") from None

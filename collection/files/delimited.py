@@ -1,0 +1,114 @@
+"""CSV and TSV, with CSV quoting or raw."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
+
+from collection.files.grids import HEAD_ROWS, TITLE_ROWS, GridRow
+from collection.files.opening import LONGEST_LINE
+from collection.files.rows import DELIMITERS, Rejected, has_name
+from tiebreak.errors import Refusal
+
+Lines = Callable[[], Iterator[str]]  # opens the file anew
+
+NO_DELIMITER = "\x1f"  # a file of one column
+ENOUGH_SIGNS = 200
+
+csv.field_size_limit(LONGEST_LINE)
+
+
+def delimiter_by_header(lines: Lines, names: Collection[str]) -> str:
+    """The delimiter at which a line near the top falls into cells, one of them a known name."""
+    head = [line[:10_000] for line in islice(filter(str.strip, lines()), TITLE_ROWS)]
+    for line in head:
+        split = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS.values()}
+        named = [mark for mark, cells in split.items() if len(cells) > 1 and has_name(cells, names)]
+        if named:
+            return max(named, key=lambda mark: len(split[mark]))
+        if line is head[0] and has_name([line.strip().strip('"')], names):
+            return NO_DELIMITER
+    return ""
+
+
+def delimiter_by_shape(lines: Lines) -> str:
+    head = list(islice(filter(str.strip, lines()), HEAD_ROWS))
+    if 2 * sum("\t" in line for line in head) > len(head):
+        return "\t"  # a raw TSV's stray quotes would mislead the detector
+    from clevercsv import Detector
+
+    dialect = Detector().detect("".join(head)[:20_000], delimiters=list(DELIMITERS.values()))
+    return dialect.delimiter if dialect and dialect.delimiter else NO_DELIMITER
+
+
+def is_raw(lines: Lines, delimiter: str) -> bool:
+    """Whether quotation marks are part of the texts. Read the wrong way, rows would merge or lose their quotes."""
+    if delimiter != "\t":
+        return False
+    signs, first = Counter[str](), {}
+    for line, sign in _quoting_signs(lines()):
+        signs[sign] += 1
+        first.setdefault(sign, line)
+        if signs["escaped"] + signs["broken"] >= ENOUGH_SIGNS:
+            break
+    escaped, broken = signs["escaped"], signs["broken"]
+    if not escaped:  # a writer that quotes without need does so in every row, except perhaps the header
+        return bool(broken or signs["bare"] or (signs["wrapped"] and signs["plain"] > signs["wrapped"]))
+    if escaped >= 10 * broken or broken + signs["bare"] >= 10 * escaped:
+        return escaped < 10 * broken
+    raise Refusal(
+        f"Line {first['escaped']} uses CSV quoting, but line {first['broken']} has a quotation mark that breaks it. "
+        "Give --quoting csv, or --quoting none if quotation marks belong to the texts."
+    )
+
+
+def _quoting_signs(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    """What each record of a TSV file, read with CSV quoting, says about that reading."""
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(taking(), delimiter="\t", strict=True)
+    while True:
+        line = reader.line_num + 1
+        taken.clear()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield line, "broken"
+            continue
+        if '"' not in taken[0]:
+            yield line, "plain"
+        elif len(taken) > 1:
+            swallowed_rows = all(part.count("\t") >= len(cells) - 1 > 0 for part in taken if part.strip())
+            yield line, "broken" if swallowed_rows else "escaped"
+        elif not re.search(r'(^|\t)"', taken[0]):
+            yield line, "bare"
+        elif any('"' in cell or "\t" in cell for cell in cells):
+            yield line, "escaped"
+        else:
+            yield line, "excel" if "," in taken[0] else "wrapped"  # Excel quotes a comma even between tabs
+
+
+def read_grid(lines: Lines, delimiter: str, raw: bool) -> Iterator[GridRow | Rejected]:
+    quoting = csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines(), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            yield line, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            if reader.line_num > line:
+                raise Refusal(
+                    f"Line {line} opens a quotation mark that does not close properly, so rows would merge. "
+                    "Mend it, or give --quoting none if quotation marks belong to the texts."
+                ) from None
+            yield Rejected(line, "Its quotation marks do not pair up; --quoting none reads them as text.")

@@ -1,0 +1,115 @@
+"""From a path to bytes or text, unpacked on the way and within limits."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from tiebreak.errors import Refusal
+
+GB = 10**9
+LARGEST_FILE = 10 * GB
+LARGEST_UNPACKED = 50 * GB
+HIGHEST_RATIO = 500  # text packs about tenfold
+LONGEST_LINE = 20_000_000  # a twarc page of 500 posts takes about 3 MB
+CHUNK = 1 << 16
+GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1256", "cp1251", "cp1250", "cp1254", "cp1253"]
+ENCODINGS += ["cp1255", "cp1257", "cp874", "cp932", "gb18030", "cp949", "cp950"]
+
+
+def open_bytes(path: Path) -> io.BufferedReader:
+    size = path.stat().st_size
+    if size > LARGEST_FILE:
+        raise Refusal(f"The file is larger than {LARGEST_FILE // GB} GB. Split it.")
+    file = path.open("rb")
+    if not file.peek().startswith((GZIP, ZSTD)):
+        return file
+    return io.BufferedReader(_Unpacked(file, min(LARGEST_UNPACKED, size * HIGHEST_RATIO + 10**8)), CHUNK)
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, file: io.BufferedReader, limit: int) -> None:
+        self.file, self.left = file, limit
+        self.chunks = _gunzip(file) if file.peek().startswith(GZIP) else _unzstd(file)
+        self.rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.rest = self.rest or memoryview(next(self.chunks, b""))
+        count = min(len(buffer), len(self.rest))
+        buffer[:count], self.rest = self.rest[:count], self.rest[count:]
+        self.left -= count
+        if self.left < 0:
+            most = f"{LARGEST_UNPACKED // GB} GB or {HIGHEST_RATIO} times its size"
+            raise Refusal(f"The file unpacks to more than the limit of {most}.")
+        return count
+
+    def close(self) -> None:
+        self.file.close()
+        super().close()
+
+
+def _gunzip(file: IO[bytes]) -> Iterator[bytes]:
+    try:
+        yield from iter(partial(gzip.GzipFile(fileobj=file).read, CHUNK), b"")
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise Refusal("The gzip file is cut short or damaged. Fetch it again.") from None
+
+
+def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
+    """zstandard's own reader ends a truncated file without an error, so frames are followed here."""
+    import zstandard
+
+    unpacker = zstandard.ZstdDecompressor(max_window_size=2**31)  # Reddit dumps need it
+    frame, packed = unpacker.decompressobj(), b""
+    try:
+        while packed := packed or file.read(1024):  # small, since one read may unpack 32,000-fold
+            frame = unpacker.decompressobj() if frame.eof else frame
+            if unpacked := frame.decompress(packed):
+                yield unpacked
+            packed = frame.unused_data
+    except zstandard.ZstdError:
+        raise Refusal("The zstd file is damaged. Fetch it again.") from None
+    if not frame.eof:
+        raise Refusal("The zstd file is cut short. Fetch it again.")
+
+
+def encoding_of(path: Path) -> str:
+    """Judged by the first stretch of the file that is not plain ASCII."""
+    with open_bytes(path) as file:
+        chunks = iter(partial(file.read, CHUNK), b"")
+        sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0\n\0" in chunk), b"")
+    # A few broken bytes do not make UTF-8 something else: they cost only their own rows.
+    read = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
+    if 2 * read.count("\ufffd") <= len(read) - len(read.encode("ascii", "ignore")) and b"\0\n\0" not in sample:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    if match := from_bytes(sample, cp_isolation=ENCODINGS).best():
+        return match.encoding
+    raise Refusal("The file is not text in a known encoding. Save it as UTF-8, or give --encoding.")
+
+
+def open_text(path: Path, encoding: str) -> IO[str]:
+    """Bytes that do not fit the encoding become lone surrogates, by which their rows are found and rejected."""
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        return io.TextIOWrapper(open_bytes(path), codec, "surrogateescape", newline="")
+    except LookupError:
+        raise Refusal(f"“{encoding}” is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Lines with their ends, which may be LF, CRLF or a bare CR."""
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
+            if len(line) == LONGEST_LINE:
+                raise Refusal(f"Line {number} is longer than the limit of {LONGEST_LINE:,} characters.")
+            yield line

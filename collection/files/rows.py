@@ -1,0 +1,71 @@
+"""What every reader is given, and what it yields."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+SAMPLE_ROWS = 1000
+FORMATS = ("csv", "excel", "json", "jsonl", "parquet", "lines")
+DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}
+QUOTINGS = ("csv", "none")
+
+
+@dataclass
+class Reading:
+    """How to read a file. What is left empty is worked out from its contents."""
+
+    format: str = ""
+    encoding: str = ""
+    delimiter: str = ""
+    quoting: str = ""
+    sheet: str = ""
+    no_header: bool = False
+
+
+Cells = dict[str, Any]
+Row = tuple[int, Cells]  # with the line that it starts on
+
+
+class Rejected(NamedTuple):
+    """A row that cannot be used. The reason holds no post text, since it goes into reports."""
+
+    line: int
+    reason: str
+
+
+@dataclass
+class Table:
+    """A file as named columns. Its rows can be read once; `sample` holds the first of them."""
+
+    name: str
+    format: str
+    columns: list[str]
+    rows: Iterator[Row | Rejected]
+    notes: list[str] = field(default_factory=list)  # choices made in reading that the user should hear of
+    unit: str = "line"
+
+    def __post_init__(self) -> None:
+        head = list(islice(self.rows, SAMPLE_ROWS))
+        self.rows = chain(head, self.rows)
+        self.sample: list[Cells] = [row[1] for row in head if not isinstance(row, Rejected)]
+        self.first_fault = next((row for row in head if isinstance(row, Rejected)), None)
+        self.columns = self.columns or list(dict.fromkeys(chain.from_iterable(self.sample)))
+
+
+def plain_name(name: str) -> str:
+    """`Tweet ID`, `tweet_id` and `tweetId` are one name."""
+    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def has_name(cells: Iterable[Any], names: Collection[str]) -> bool:
+    return any(isinstance(cell, str) and plain_name(cell) in names for cell in cells)
+
+
+def as_text(value: Any) -> str:
+    """A cell as its author saw it. Spreadsheets hold whole numbers as floats."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else "" if value != value else str(value)
+    return "" if value is None else str(value)
