@@ -1,6 +1,9 @@
 """Adding posts to the pool, from files and live sources alike."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -12,6 +15,8 @@ from collection.records import PostRecord
 from collection.text.normalise import text_hash
 from tiebreak.database import insert_rows
 from tiebreak.projects.models import Project
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL holds no NUL, and UTF-8 no half of a character
 
 
 class Fate(StrEnum):
@@ -29,22 +34,44 @@ class PostRow(NamedTuple):
     author: str
     posted_at: Any
     metadata: str | None
+    split: str
+    split_declared: bool
 
 
 def post_rows(project: Project, records: Iterable[PostRecord]) -> list[PostRow]:
     """The slow half of storing, which needs no lock. Call it before the transaction."""
+    adapt_time = connection.ops.adapt_datetimefield_value
     return [
         PostRow(
-            record.id,
-            record.text.strip(),
-            text_hash(record.text),
-            record.language,
+            storable(record.id),
+            text := storable(record.text).strip(),
+            text_hash(text),
+            storable(record.language)[:12],
             project.keyed_hash(record.author) if record.author else "",
-            connection.ops.adapt_datetimefield_value(record.posted_at) if record.posted_at else None,
-            orjson.dumps(record.metadata).decode() if record.metadata else None,
+            adapt_time(record.posted_at) if record.posted_at else None,
+            _as_json(record.metadata) if record.metadata else None,
+            record.split,
+            bool(record.split),
         )
         for record in records
     ]
+
+
+def storable(text: str) -> str:
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
+
+
+def _as_json(metadata: dict[str, Any]) -> str:
+    try:
+        text = orjson.dumps(metadata, default=_plain).decode()
+    except TypeError:  # a broken character, or a number past 64 bits
+        loose = json.dumps(metadata, default=_plain, ensure_ascii=False, skipkeys=True)
+        text = json.dumps(json.loads(storable(loose), parse_constant=lambda _: None))
+    return re.sub(r"(?<!\\)((?:\\\\)*)\\u0000", r"\1\\ufffd", text) if "\\u0000" in text else text
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, Decimal) else str(value)
 
 
 @transaction.atomic(savepoint=False)

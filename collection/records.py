@@ -21,6 +21,7 @@ class PostRecord:
     author: str = ""  # stored only as a keyed hash
     posted_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    split: str = ""  # a declared one
 
 
 def parse_time(value: Any) -> datetime | None:

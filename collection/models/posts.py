@@ -1,8 +1,9 @@
 from django.db import models
 
+from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Project
 
-__all__ = ["Origin", "Post", "Split"]
+__all__ = ["Amendment", "Origin", "Post", "Split"]
 
 
 class Origin(models.Model):
@@ -17,7 +18,14 @@ class Origin(models.Model):
     platform = models.CharField(max_length=20, default="file")
     name = models.CharField(max_length=255)
     strategy = models.CharField(max_length=10, choices=Strategy, default=Strategy.UNKNOWN)
+    pending = models.BooleanField(default=False, help_text="Its import may yet be undone, so its posts are hidden.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, help_text="The import, until that has tidied up.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project"], condition=models.Q(pending=True), name="one_import_at_a_time")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -32,7 +40,8 @@ class Split(models.TextChoices):
 class PostQuerySet(models.QuerySet["Post"]):
     def pool(self, project: Project) -> "PostQuerySet":
         """The posts that may be browsed, drawn and exported."""
-        return self.filter(project=project, taken_down_at=None)
+        pending = Origin.objects.filter(project=project, pending=True)
+        return self.filter(project=project, taken_down_at=None).exclude(origin__in=pending)
 
 
 class Post(models.Model):
@@ -53,4 +62,15 @@ class Post(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_post_per_id")]
-        indexes = [models.Index(fields=["project", "group"], name="post_by_group")]
+        indexes = [
+            models.Index(fields=["project", "group"], name="post_by_group"),
+            models.Index(fields=["author"], condition=models.Q(author__gt=""), name="post_by_author"),
+        ]
+
+
+class Amendment(models.Model):
+    """What a known post was like before a running import changed it, so that the change can be undone."""
+
+    origin = models.ForeignKey(Origin, models.CASCADE, related_name="amendments")
+    post = models.ForeignKey(Post, models.CASCADE, related_name="+")
+    before = models.JSONField()
