@@ -4,11 +4,18 @@ from django.contrib import admin
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path
+from django.views import csrf, defaults
 from django.views.i18n import set_language
 
 from tiebreak.discovery import modules_in
+from tiebreak.web import translated
 
 admin.site.site_header = admin.site.site_title = "Tiebreak admin"
+
+handler403 = translated(defaults.permission_denied)
+handler404 = translated(defaults.page_not_found)
+handler500 = translated(defaults.server_error)
+csrf_failure = translated(csrf.csrf_failure)
 
 
 def health(request: HttpRequest) -> HttpResponse:

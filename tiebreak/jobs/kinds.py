@@ -17,7 +17,7 @@ class FanOut:
     """Returned by a job to run pieces side by side. When all have ended it is called again, one `stage` further."""
 
     kind: str
-    pieces: Sequence[dict[str, Any]]  # the arguments of each
+    pieces: Sequence[dict[str, Any]]  # the arguments of each; one with a `kind` of its own overrides the above
     step: str = ""
 
 

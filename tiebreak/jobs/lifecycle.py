@@ -84,7 +84,8 @@ def fan_out(job: Job, plan: FanOut) -> None:
     if _as_loaded(job).update(state=Job.State.WAITING, **changes):
         job.refresh_from_db()
         for arguments in [] if job.cancel_requested else plan.pieces:
-            start_job(plan.kind, job.project, arguments, job.started_by, foreground=job.foreground, parent=job)
+            kind = arguments.get("kind", plan.kind)
+            start_job(kind, job.project, arguments, job.started_by, foreground=job.foreground, parent=job)
         _resume_if_ready(job)
 
 
