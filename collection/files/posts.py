@@ -61,6 +61,13 @@ class PostColumns:
         escaped = table.format == "csv" and is_own_export(table) and _was_escaped(table)
         return cls(text, keys, author, time, language, escaped, {text, author, *(keys if len(keys) == 1 else ())})
 
+    def keep(self, column: str) -> None:
+        """Keep a column in the metadata, whatever else it holds."""
+        if column == self.author or is_about_author(column):
+            raise Refusal(f"Column “{column}” names authors, who are never stored or shown.")
+        self.used.discard(column)
+        self.time, self.language = ("" if name == column else name for name in (self.time, self.language))
+
     def require_text(self, table: Table) -> None:
         if not table.sample:
             fault = table.first_fault

@@ -1,0 +1,81 @@
+"""From the values in a file to the scheme's labels. It knows nothing of Django."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from annotation.schemes.tree import Scheme
+from collection.files.posts import DoubtfulRow
+from tiebreak.errors import Refusal
+
+NO_ANSWER = {"", "null", "na", "n/a", "#n/a", "none", "nan", "-"}
+
+
+class UnknownLabel(DoubtfulRow):
+    pass
+
+
+def deeper(one: str, other: str) -> str | None:
+    """The longer of two paths, or None if they part ways."""
+    short, long = sorted((one, other), key=len)
+    return long if not short or f"{long}/".startswith(f"{short}/") else None
+
+
+def shown(value: str) -> str:
+    """With the wrong column, a value may be a post, which must not reach a job's record."""
+    return f"“{value}”" if len(value) <= 60 and value.count(" ") < 3 and value.isprintable() else "a long text"
+
+
+def _plain(value: str) -> str:
+    """pandas writes 1 as 1.0 in a column with gaps."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"\s*/\s*", "/", value.strip().casefold()))
+
+
+class LabelReader:
+    """A value is a path or one answer, in any case. `mapping` has keys `VALUE` or `COLUMN:VALUE`."""
+
+    def __init__(self, scheme: Scheme, mapping: Mapping[str, str]) -> None:
+        self.scheme = scheme
+        self._endings = defaultdict(list)
+        for path in scheme.answers:
+            codes = path.casefold().split("/")
+            for start in range(len(codes)):
+                self._endings["/".join(codes[start:])].append(path)
+        self._mapping = {_plain(value): _plain(label) for value, label in mapping.items()}
+        for label in mapping.values():
+            if label and _plain(label) not in self._endings:
+                raise Refusal(f"Nothing can be mapped to “{label}”. The labels are: {', '.join(scheme.answers)}.")
+        self._read: dict[tuple[tuple[str, str], ...], str] = {}
+
+    def path(self, answers: tuple[tuple[str, str], ...]) -> str:
+        """The label that these columns and values give, level by level; empty if they give none."""
+        if answers not in self._read:
+            path = ""
+            for column, value in answers:
+                path = self._follow(path, column, value)
+            self._read[answers] = path
+        return self._read[answers]
+
+    def meanings(self, column: str, value: str) -> list[str] | None:
+        """The paths that a value may stand for. None if it is no answer at all."""
+        plain = _plain(value)
+        mapped = self._mapping.get(_plain(f"{column}:{value}"), self._mapping.get(plain, plain))
+        return self._endings.get(mapped) or (None if mapped in NO_ANSWER else [])
+
+    def unknown(self, answers: Iterable[tuple[str, str]]) -> list[str]:
+        return list(dict.fromkeys(value for column, value in set(answers) if self.meanings(column, value) == []))
+
+    def _follow(self, path: str, column: str, value: str) -> str:
+        meanings = self.meanings(column, value)
+        if meanings is None:
+            return path
+        if not meanings:
+            raise UnknownLabel(f"Column {shown(column)} holds {shown(value)}, which is not a label of this scheme.")
+        fitting = [longer for meaning in meanings if (longer := deeper(path, meaning))]
+        if not fitting:
+            raise DoubtfulRow(f"{shown(value)} in column {shown(column)} cannot follow {path} in this scheme.")
+        fitting = [longer for longer in fitting if longer != path] or [path]
+        nearest = [longer for longer in fitting if longer.rpartition("/")[0] == path] or fitting
+        if len(nearest) > 1:
+            raise DoubtfulRow(f"{shown(value)} may mean {' or '.join(nearest)}; --map settles which.")
+        return nearest[0]

@@ -1,0 +1,77 @@
+import csv
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from annotation.importing.stage import Stage
+from collection.files.posts import BadRow, DoubtfulRow
+from tiebreak.errors import Refusal
+from tiebreak.spreadsheets import escape_cell
+
+LISTED = 1000  # rejected rows in the result itself; the file has them all
+
+
+@dataclass
+class Report:
+    """Each row is one of added, known, merged (it gave a label or vote to an earlier row's post) and rejected."""
+
+    stage: Stage
+    reject_doubtful: bool
+    rows: int = 0
+    added: int = 0
+    known: int = 0
+    merged: int = 0
+    rejected: int = 0
+    votes: int = 0
+    labels: Counter[str] = field(default_factory=Counter)  # those that are new, or deeper than before
+    unsettled: int = 0
+    notes: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)  # what each file counts in: lines, rows or records
+
+    def reject(self, file: str, line: int, fault: BadRow, advice: str = "") -> None:
+        if isinstance(fault, DoubtfulRow) and not self.reject_doubtful:
+            raise Refusal(f"{self.place(file, line)}: {fault}{advice} Nothing was imported.")
+        self.rejected += 1
+        self.stage.reject(file, line, str(fault))
+
+    def place(self, file: str, line: int) -> str:
+        return f"{file}, {self.units[file]} {line}"
+
+    def summary(self) -> str:
+        counts = [f"{self.added:,} added", f"{self.known:,} already known", f"{self.rejected:,} rejected"]
+        if self.merged:
+            counts.insert(2, f"{self.merged:,} joined to their posts")
+        text = f"Read {self.rows:,} rows: {', '.join(counts)}."
+        if self.labels or self.votes:
+            text += f" Imported {self.labels.total():,} labels and {self.votes:,} votes."
+        if self.unsettled:
+            text += f" {self.unsettled:,} posts wait for another vote or an adjudicator."
+        return text
+
+    def as_result(self) -> dict[str, Any]:
+        counts = {name: getattr(self, name) for name in ("rows", "added", "known", "merged", "rejected", "votes")}
+        return counts | {
+            "labels": self.labels.total(),
+            "label_counts": dict(sorted(self.labels.items())),
+            "unsettled": self.unsettled,
+            "rejected_rows": [
+                {"file": file, "line": line, "place": self.place(file, line), "reason": reason}
+                for file, line, reason in islice(self.stage.rejections(), LISTED)
+            ],
+            "notes": self.notes,
+            "summary": self.summary(),
+        }
+
+    def save_rejections(self, name: str) -> str:
+        """Returns the name in storage."""
+        with TemporaryFile("w+", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["file", "line", "reason"])
+            writer.writerows((escape_cell(source), *rest) for source, *rest in self.stage.rejections())
+            file.flush()
+            return default_storage.save(name, File(file.buffer))

@@ -1,0 +1,89 @@
+"""An import from start to end."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from annotation.importing.checking import compare_with_pool, labels_layout, posts_layout, stage_rows
+from annotation.importing.entries import Layout
+from annotation.importing.labels import LabelReader
+from annotation.importing.options import ImportOptions
+from annotation.importing.report import Report
+from annotation.importing.stage import Stage
+from annotation.importing.tidying import tidy_up
+from annotation.importing.writing import Writer
+from annotation.queue.enqueue import round_named
+from annotation.schemes.loading import current_version
+from collection.files.columns import describe_columns
+from collection.models import Origin
+from collection.posts import storable
+from tiebreak.database import BATCH
+from tiebreak.errors import Refusal
+from tiebreak.jobs.lifecycle import sweep
+from tiebreak.jobs.models import Job
+from tiebreak.progress import Progress
+from tiebreak.projects.models import Project
+
+
+def import_file(
+    job: Job, path: Path, label_files: Sequence[Path], options: ImportOptions, progress: Progress
+) -> dict[str, Any]:
+    """If this raises, `tidy_up` must follow; the job's undo sees to that."""
+    tidy_up(job)  # after a kill
+    project = job.project
+    round, version = round_named(project, options.round), current_version(project)
+    labels = LabelReader(version.scheme, options.mapping)
+    layout = posts_layout(path, options, labels)
+    if layout.needs_labels and not label_files:
+        raise Refusal(f"Which column holds the labels? Give --label-column. {describe_columns(layout.table)}")
+    with closing(Stage()) as stage:
+        report = Report(stage, options.reject_doubtful)
+        stage_rows(layout, report, progress)
+        for file in label_files:
+            stage_rows(labels_layout(file, options, labels), report, progress, only_labels=True)
+        origin = _take_turn(job, layout, progress)
+        if label_files or not layout.columns.text or project.posts.exists():
+            compare_with_pool(project, report, progress)
+        _require_something(report, layout)
+
+        writer = Writer(origin, round, version, report)
+        progress.step("Storing posts", len(stage))
+        for entries in stage.batches(BATCH):
+            writer.write(entries)
+            progress.advance(len(entries))
+        result = report.as_result()
+        if report.rejected:
+            result["rejected_file"] = report.save_rejections(f"imports/rejected-{job.pk}.csv")
+
+    with transaction.atomic():
+        if current_version(project) != version:
+            raise Refusal("The scheme changed meanwhile. Run the import again.")
+        Origin.objects.filter(pk=origin.pk).update(pending=False)
+        if layout.context:
+            Project.objects.filter(pk=project.pk).update(context_column=layout.context[:200])
+    tidy_up(job)
+    return result | {"file": layout.table.name}
+
+
+def _take_turn(job: Job, layout: Layout, progress: Progress) -> Origin:
+    """One import writes at a time, or one might rely on posts that the other then undoes."""
+    fields = {"name": storable(layout.table.name)[:255], "strategy": layout.options.strategy}
+    while True:
+        try:
+            with transaction.atomic():
+                return Origin.objects.create(project=job.project, job=job, pending=True, **fields)
+        except IntegrityError:
+            progress.step("Waiting for another import")
+            time.sleep(0.5)
+            sweep()
+
+
+def _require_something(report: Report, layout: Layout) -> None:
+    if report.rejected == report.rows:
+        file, line, reason = next(report.stage.rejections())
+        advice = "" if layout.columns.text else " If the file holds posts, give --text-column."
+        raise Refusal(f"No row can be used. {report.place(file, line)}: {reason}{advice}")
