@@ -1,0 +1,1 @@
+"""Word lists: reading, storing and choosing their terms."""
