@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.guidelines import guideline_number_for, latest_guideline, publish, render_markdown
 from annotation.schemes.loading import scheme_of
-from annotation.schemes.wording import describe_question
+from annotation.schemes.wording import describe_question, in_own_language
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
@@ -42,7 +42,7 @@ def guidelines(request: ProjectRequest, project: Project, number: int | None = N
     guideline = get_object_or_404(project.guidelines, number=own_number if number is None else number)
     context = {
         "guideline": guideline,
-        "text": render_markdown(guideline.text),
+        "text": render_markdown(in_own_language(guideline.text)),
         "own_number": own_number,
         "versions": project.guidelines.defer("text").order_by("-number"),
         "question": describe_question(scheme_of(project).root),

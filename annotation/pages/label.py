@@ -68,6 +68,7 @@ def _setup(project: Project, preferences: Preferences, protection: Protection) -
         "urls": {route: reverse(f"api-{route}", args=[project.slug]) for route in routes},
         "scheme": version.number,
         "question": describe_question(version.scheme.root),
+        "guideline": preferences.guideline_seen,
         "history": HISTORY,
         "dailyLimit": protection.daily_limit,
         "blur": preferences.blur,

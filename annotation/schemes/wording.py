@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import get_language
 
-from annotation.schemes.loading import PRESET_FOLDER
+from annotation.schemes.loading import PRESET_FOLDER, preset
 from annotation.schemes.tree import Question, Scheme, prefixes
 
 
@@ -13,11 +13,15 @@ from annotation.schemes.tree import Question, Scheme, prefixes
 def _translations(language: str) -> dict[str, str]:
     import yaml
 
-    file = PRESET_FOLDER / language / "wording.yaml"
-    return yaml.safe_load(file.read_bytes()) if file.exists() else {}
+    folder = PRESET_FOLDER / language
+    if not folder.is_dir():
+        return {}
+    guidelines = {preset(file.stem)[1]: file.read_text(encoding="utf-8") for file in folder.glob("*.md")}
+    return guidelines | dict(yaml.safe_load((folder / "wording.yaml").read_bytes()))
 
 
 def in_own_language(text: str) -> str:
+    """For a question, an answer, or guidelines that still read exactly as in their preset."""
     return _translations(get_language()).get(text, text)
 
 

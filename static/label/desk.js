@@ -10,6 +10,7 @@ export const state = {
   history: [], // answered ones, oldest first
   current: null,
   revisiting: false,
+  graded: false, // an answered practice post, shown with its feedback
   path: [], // the index of each answer chosen so far
   blurred: false,
   masked: false,
@@ -20,7 +21,9 @@ export const state = {
   asleep: false, // another tab has taken over
 };
 let latest = null; // the server's last word on the scheme and the guidelines
-let guideline = 0; // the version that this person has been told of
+let guideline = setup.guideline; // the version that this person has been told of
+const feedbacks = new Map(); // on practice answers, by assignment
+let unseenFeedback = null;
 
 export function draw() {
   view.drawFrame(state);
@@ -35,6 +38,7 @@ export function drawAll() {
   if (state.current) {
     view.drawPost(state);
     view.drawQuestions(state);
+    view.drawFeedback(state, feedbacks.get(state.current.id));
   }
   draw();
 }
@@ -42,7 +46,13 @@ export function drawAll() {
 export function show(assignment = null) {
   const masked = Boolean(assignment) && view.hasMasks(assignment);
   const revisiting = state.history.includes(assignment);
-  Object.assign(state, { current: assignment, revisiting, path: [], blurred: setup.blur, masked });
+  const graded = Boolean(assignment?.practice && assignment.label);
+  if (assignment !== state.current) Object.assign(state, { blurred: setup.blur, masked });
+  Object.assign(state, { current: assignment, revisiting, graded, path: [] });
+  if (graded && !feedbacks.has(assignment.id) && !outbox.waiting().some(({ id }) => id === assignment.id)) {
+    outbox.add(assignment.id, "vote", { label: assignment.label }); // a repeat changes nothing, and brings the feedback
+    server.sync();
+  }
   state.shownAt = performance.now();
   stopwatch.reset();
   drawAll();
@@ -89,26 +99,36 @@ export function settle(label, reason) {
   const { current, revisiting } = state;
   const fresh = Boolean(label && !current.label);
   if (!label) outbox.add(current.id, "skip", { reason });
-  else if (label !== current.label) outbox.add(current.id, "vote", { label, seconds: stopwatch.seconds() }, { fresh });
+  else if (label !== current.label) outbox.add(current.id, "vote", { label, seconds: stopwatch.seconds(), guideline }, { fresh });
   current.label = label;
   state.today += fresh;
   if (!revisiting) state.history = [...state.history, current].slice(-setup.history);
   state.queue = state.queue.filter(({ id }) => id !== current.id);
   if (!state.queue.length && !revisiting) state.reason = "loading";
   breaks.noteAnswer();
-  next();
+  if (current.practice && label) show(current);
+  else next();
   server.sync();
 }
 
 export const server = connect({
   holding: () => state.queue.length,
 
-  onSaved() {},
+  onSaved({ id }, { feedback }) {
+    if (!feedback) return;
+    feedbacks.set(id, feedback);
+    if (state.current?.id === id) drawAll();
+    else unseenFeedback = id; // it was answered before a reload
+  },
+
+  onRefused({ id }) {
+    if (state.current?.id === id && state.graded) next();
+  },
 
   onPosts(reply) {
     if (reply.reason === "consent") return location.reload();
     latest = reply;
-    if (!reply.guideline.changes.length) guideline = reply.guideline.number;
+    if (!reply.guideline.changes.length) guideline = Math.max(guideline, reply.guideline.number);
     const waiting = outbox.waiting();
     const answered = new Set(waiting.filter(({ action }) => action !== "flag").map(({ id }) => id));
     // A post is never swapped under its reader's eyes, even if its lease has run out.
@@ -119,7 +139,7 @@ export const server = connect({
     }
     state.queue = [...kept, ...others];
     state.today = reply.today + waiting.filter(({ fresh }) => fresh).length;
-    state.reason = reply.reason ?? (answered.size ? "loading" : "empty");
+    state.reason = reply.reason ?? (answered.size ? "loading" : "done");
     if (!state.current) next();
   },
 
@@ -129,6 +149,9 @@ export const server = connect({
     const older = answers.filter((each) => !newer.some(({ id }) => id === each.id));
     const onScreen = (each) => (each.id === state.current?.id && state.revisiting ? Object.assign(state.current, each) : each);
     state.history = [...older.map(onScreen), ...newer];
+    const missed = state.history.find(({ id }) => id === unseenFeedback);
+    unseenFeedback = null;
+    if (missed && !$("dialog[open]")) show(missed);
   },
 
   onLink(link) {

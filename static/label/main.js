@@ -12,7 +12,7 @@ const RENEW = 60_000;
 
 /** Choosing at a level forgets all that was chosen below it. */
 function choose(level, index) {
-  if (!state.current || state.blurred) return;
+  if (!state.current || state.blurred || state.graded) return;
   const path = [...state.path.slice(0, level), index];
   let question = setup.question;
   const codes = [];
@@ -40,11 +40,15 @@ function showExamples(shown) {
 }
 
 const commands = {
-  accept: () => state.current && !$("#suggestion").hidden && settle(state.current.suggestion.label),
-  back: () => state.current && goTo(state.path.slice(0, -1)),
-  resume: () => (state.revisiting ? next() : state.current && goTo([])),
+  back: () => state.path.length && goTo(state.path.slice(0, -1)),
+  resume: () => (state.revisiting ? next() : state.path.length && goTo([])),
   examples: () => showExamples(!$("#questions").classList.contains("with-examples")),
   help: () => ask("help"),
+
+  accept() {
+    if (state.graded) next();
+    else if (state.current && !$("#suggestion").hidden) settle(state.current.suggestion.label);
+  },
 
   undo() {
     const place = state.history.indexOf(state.current);

@@ -40,6 +40,7 @@ export function connect(desk) {
       desk.onSaved(entry, data);
     } else {
       outbox.refuse(entry, status);
+      desk.onRefused(entry);
       wantsHistory = wantsPosts = true; // to show what really stands
     }
     wantsPosts ||= desk.holding() <= BATCH / 2;

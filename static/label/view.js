@@ -15,7 +15,7 @@ export function drawPassage(target, { parts, dir }, lang, masked) {
   return target;
 }
 
-export function drawPost({ current, blurred, masked, revisiting }) {
+export function drawPost({ current, blurred, masked, revisiting, graded }) {
   const { shown, suggestion } = current;
   $("#work").dataset.assignment = current.id;
   $("#passages").classList.toggle("blurred", blurred);
@@ -41,7 +41,7 @@ export function drawPost({ current, blurred, masked, revisiting }) {
   }
 
   const banner = $("#revisit");
-  banner.hidden = !revisiting;
+  banner.hidden = !revisiting || graded;
   if (revisiting) {
     const { voted, skipped } = banner.dataset;
     banner.firstElementChild.textContent = current.label ? fill(voted, { answer: nameOf(current.label) }) : skipped;
@@ -72,6 +72,17 @@ export function drawQuestions({ path, blurred }) {
     groups.push(element("fieldset", { className: open ? "open" : "answered", tabIndex: -1 }, legend, element("div", {}, ...buttons)));
   }
   $("#questions").replaceChildren(...groups);
+}
+
+export function drawFeedback({ current, graded }, feedback) {
+  const box = $("#feedback");
+  [box.hidden, $("#questions").hidden] = [!graded, graded];
+  if (!graded) return;
+  const verdict = !feedback ? "checking" : feedback.correct ? "right" : "wrong";
+  const names = { answer: nameOf(current.label), expected: feedback && nameOf(feedback.label) };
+  box.dataset.verdict = verdict;
+  $("strong", box).textContent = fill(box.dataset[verdict], names);
+  $("p", box).textContent = feedback?.explanation ?? "";
 }
 
 export function drawFrame({ current, reason, link, today, history, revisiting, asleep }) {
