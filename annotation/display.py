@@ -14,7 +14,7 @@ Part = tuple[str, str]  # its kind (`text`, `handle`, `link` or `term`) and its 
 HANDLE = "@USER"
 # No quantifier here can backtrack over another's characters, so a long post costs no more than its length.
 SPECIAL = re.compile(
-    r"(?P<link>\b(?:https?://|www\.)[!-~]+|\bURL\b)"
+    r"(?P<link>\b(?:https?://|www\.)[!-~]+|@?\bURL\b)"
     r"|(?P<handle>(?<![A-Za-z0-9_])(?:[@＠]\w+(?:[.@-]\w+)*|/?u/[\w-]{3,}))"
 )
 
