@@ -27,7 +27,7 @@ class GuidelineForm(forms.Form):
         label="What is new",
         max_length=500,
         widget=forms.TextInput({"dir": "auto"}),
-        help_text="Annotators are shown this before their next post.",
+        help_text="Annotators are shown this between two posts.",
     )
     rounds: Any = forms.ModelMultipleChoiceField(
         None, required=False, widget=forms.CheckboxSelectMultiple, label="Rounds that follow it from now on"

@@ -102,7 +102,7 @@ export function settle(label, reason) {
   else if (label !== current.label) outbox.add(current.id, "vote", { label, seconds: stopwatch.seconds(), guideline }, { fresh });
   current.label = label;
   state.today += fresh;
-  if (!revisiting) state.history = [...state.history, current].slice(-setup.history);
+  if (!revisiting) state.history = [...state.history.filter(({ id }) => id !== current.id), current].slice(-setup.history);
   state.queue = state.queue.filter(({ id }) => id !== current.id);
   if (!state.queue.length && !revisiting) state.reason = "loading";
   breaks.noteAnswer();

@@ -8,7 +8,7 @@ import { drawHistory, drawQuestions } from "./view.js";
 
 const DOUBLE_TAP = 300; // milliseconds: a touch screen may not count its taps
 const POLL = 5000;
-const RENEW = 60_000;
+const MINUTE = 60_000;
 
 /** Choosing at a level forgets all that was chosen below it. */
 function choose(level, index) {
@@ -85,7 +85,7 @@ function run(name) {
   if (!$(`.tools [data-do=${name}]`)?.disabled) commands[name]();
 }
 
-let lastActive = 0;
+let lastActive = Date.now();
 let lastAsked = 0;
 
 function refresh() {
@@ -96,9 +96,10 @@ function refresh() {
 addEventListener("keydown", (event) => {
   lastActive = Date.now();
   const meaning = meaningOf(event);
-  const typing = event.target.matches("input") && !(event.repeat && (meaning === "accept" || meaning === "flag") && !event.target.value);
-  if (meaning === undefined || typing) return;
-  if (event.repeat) return event.preventDefault(); // nor may it press the button that has the focus
+  if (meaning === undefined) return;
+  const typing = event.target.matches("input");
+  // A held key acts once. Nor may it press the button, or fill the note, that its first stroke gave the focus.
+  if (event.repeat && (!typing || meaning === "flag")) return event.preventDefault();
   const dialog = $("dialog[open]");
   if (dialog) return $(`[data-key="${meaning}"]`, dialog)?.click();
   if ((meaning === "accept" || meaning === "reveal") && event.target.matches("a, button, summary")) return;
@@ -118,12 +119,13 @@ addEventListener("click", (event) => {
   if (event.detail) $("#work").focus({ preventScroll: true }); // so that Enter and Space stay the screen's
   if (button.dataset.do) run(button.dataset.do);
   else choose(Number(button.dataset.level), Number(button.dataset.index));
+  if (labels && event.pointerType === "touch") state.shownAt = performance.now(); // a new question is under the finger
 });
 
 // Without a post, look for one. With one, renew the leases, but only for someone who is still there.
 setInterval(() => {
-  const renew = lastActive > lastAsked && Date.now() - lastAsked > RENEW;
-  if (!document.hidden && (!state.current || renew)) refresh();
+  const [aMinuteOn, present] = [Date.now() - lastAsked > MINUTE, Date.now() - lastActive < 5 * MINUTE];
+  if (!document.hidden && (state.current ? aMinuteOn && present : aMinuteOn || present)) refresh();
 }, POLL);
 addEventListener("online", refresh);
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -100,6 +100,9 @@ export function drawFrame({ current, reason, link, today, history, revisiting, a
   const counts = { count: number(today), limit: number(setup.dailyLimit) };
   $("#today").textContent = today === null ? "" : fill(setup.dailyLimit ? limited : plain, counts);
 
+  const [last, { voted, skipped }] = [history.at(-1), $("#last").dataset];
+  $("#last").textContent = !last || revisiting || asleep ? "" : last.label ? fill(voted, { answer: nameOf(last.label) }) : skipped;
+
   const [waiting, refused] = [outbox.waiting().length, outbox.refused().length];
   const saved = $("#saved");
   let state = waiting ? "saving" : refused ? "waiting" : today === null ? "loading" : "saved";
@@ -128,10 +131,13 @@ export function drawRefusals(onDismiss) {
 
 export function drawHistory(history) {
   const { skipped, hidden } = $("#history-dialog").dataset;
-  const rows = history.map(({ id, shown, label }) => {
+  const rows = history.toReversed().map(({ id, shown, label }, index) => {
     const text = element("span", { className: "passage" }, hidden);
     if (!setup.blur) drawPassage(text, shown, shown.lang, true);
-    return element("button", { value: id }, text, element("span", { className: "badge" }, label ? nameOf(label) : skipped));
+    const answer = element("span", { className: "badge" }, label ? nameOf(label) : skipped);
+    const row = element("button", { value: id }, element("kbd", {}, ANSWER_KEYS[index]), text, answer);
+    row.dataset.key = index;
+    return row;
   });
-  $("#history-dialog .choices").replaceChildren(...rows.reverse());
+  $("#history-dialog .choices").replaceChildren(...rows);
 }
