@@ -12,10 +12,19 @@ Spans = Callable[[str], Iterable[tuple[int, int]]]
 Part = tuple[str, str]  # its kind (`text`, `handle`, `link` or `term`) and its text
 
 HANDLE = "@USER"
-# No quantifier here can backtrack over another's characters, so a long post costs no more than its length.
 SPECIAL = re.compile(
-    r"(?P<link>\b(?:https?://|www\.)[!-~]+|@?\bURL\b)"
-    r"|(?P<handle>(?<![A-Za-z0-9_])(?:[@＠]\w+(?:[.@-]\w+)*|/?u/[\w-]{3,}))"
+    r"""
+    (?P<link> \b(?:https?://|www\.)[!-~]+ | @?\bURL\b )
+    | (?<![A-Za-z0-9_]) (?:
+        [@＠](?a:
+            [\w-]+(?:\.[\w-]+){2,} | [\w-]+\.(?:com|org|net|social)\b  # Bluesky: a domain
+            | \w+ (?:@[\w-]++(?:\.[\w-]++)*)*                           # X, and Mastodon with its server
+        )
+        | [@＠]\w+
+        | /?\bu/(?a:[\w-]{3,})                                        # Reddit
+    )
+    """,
+    re.VERBOSE,
 )
 
 
