@@ -17,7 +17,7 @@ SPECIAL = re.compile(
     (?P<link> \b(?:https?://|www\.)[!-~]+ | @?\bURL\b )
     | (?<![A-Za-z0-9_]) (?:
         [@＠](?a:
-            [\w-]+(?:\.[\w-]+){2,} | [\w-]+\.(?:com|org|net|social)\b  # Bluesky: a domain
+            (?:[\w-]++\.)+(?:social|com|org|net|app|dev|io)\b          # Bluesky: a domain
             | \w+ (?:@[\w-]++(?:\.[\w-]++)*)*                           # X, and Mastodon with its server
         )
         | [@＠]\w+
