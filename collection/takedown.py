@@ -6,7 +6,7 @@ from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
-from collection.models import Post
+from collection.models import Pick, Post
 from tiebreak.database import batches
 
 taken_down = Signal()  # sent with `post_ids`, inside the transaction, so that the apps above can let go of them
@@ -20,6 +20,7 @@ def take_down(post_ids: Iterable[int]) -> int:
     for batch in batches(post_ids, POSTS_AT_ONCE):
         with transaction.atomic():
             taken_down.send(Post, post_ids=batch)  # first, because everyone locks items before their posts
+            Pick.objects.filter(post__in=batch).update(terms=None)  # they quote the text
             standing = Post.objects.filter(pk__in=batch, taken_down_at=None)
             count += standing.update(text="", metadata=None, taken_down_at=timezone.now())
     return count
