@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.gold.snapshots import snapshot_named
+from modeling.jobs.training import run_of
+from modeling.runs.files import run_hatecheck, score_outside
+from modeling.runs.resources import fetch_resource, register_resource
+from modeling.runs.uploads import discard_upload, stashed
+from tiebreak.jobs.kinds import job_kind
+from tiebreak.jobs.models import Job
+from tiebreak.progress import Progress
+
+
+@job_kind("hatecheck", "Run HateCheck", undo=discard_upload)
+def hatecheck(job: Job, progress: Progress) -> dict[str, Any]:
+    run = run_of(job)
+    progress.step("Predicting the cases")
+    with stashed(job) as path:
+        cases = run_hatecheck(run, path, job.arguments["file"])["cases"]
+    return {"summary": f"Checked {cases:,} cases.", "url": f"{run.get_absolute_url()}#hatecheck"}
+
+
+@job_kind("score-outside", "Score outside predictions", undo=discard_upload)
+def outside(job: Job, progress: Progress) -> dict[str, Any]:
+    snapshot = snapshot_named(job.project, str(job.arguments["snapshot"]))
+    progress.step("Scoring")
+    with stashed(job) as path:
+        run = score_outside(snapshot, path, job.arguments["file"], target=job.arguments["target"])
+    return {"summary": f"Scored the file as run {run.pk}.", "url": run.get_absolute_url()}
+
+
+@job_kind("resource", "Register word vectors or a thesaurus", "training", undo=discard_upload)
+def resource(job: Job, progress: Progress) -> dict[str, Any]:
+    if "upload" in job.arguments:
+        with stashed(job) as path:
+            language = job.project.language.partition("-")[0]
+            made = register_resource(job.arguments["name"], job.arguments["kind"], language, path, progress)
+    else:
+        made = fetch_resource(job.arguments["name"], progress)
+    summary = f"Registered {made.name}, with {made.words:,} words."
+    return {"summary": summary, "url": reverse("admin:modeling_resource_changelist")}

@@ -1,0 +1,1 @@
+"""Features, learners, ensembles and evaluation. Nothing here knows of Django."""

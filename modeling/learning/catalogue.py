@@ -1,0 +1,54 @@
+"""Finding and reading recipe files. Light enough for the web process to import at start-up."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tiebreak.errors import Refusal
+
+RecipeData = dict[str, Any]
+
+FOLDER = Path(__file__).with_name("recipes")
+LARGEST = 100_000  # bytes
+TARGETS = {
+    "levels": "One model for each level",
+    "flat": "Whole labels as flat classes",
+    "binary": "Offensive or not",
+    "grades": "The scheme's derived grades, such as severity",
+}
+
+
+def built_in() -> list[str]:
+    return sorted(file.stem for file in FOLDER.glob("*.yaml"))
+
+
+def find_recipe(name: str) -> tuple[str, RecipeData]:
+    """By the name of a built-in recipe, or the path of a file."""
+    file = FOLDER / f"{name}.yaml" if name in built_in() else Path(name)
+    if not file.is_file():
+        raise Refusal(f"There is no recipe “{name}”. Name a YAML file, or one of {', '.join(built_in())}.")
+    with file.open("rb") as content:
+        return file.stem, read_recipe(content.read(LARGEST + 1))
+
+
+def read_recipe(content: bytes) -> RecipeData:
+    """With `extends`, keys replace those of a built-in recipe, except that `defaults` and `more_models` add to it."""
+    if len(content) > LARGEST:
+        raise Refusal(f"A recipe is at most {LARGEST:,} bytes long.")
+    try:
+        data = yaml.safe_load(content)
+    except yaml.YAMLError as error:
+        raise Refusal(f"The recipe is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(data, dict):
+        raise Refusal("A recipe is a YAML mapping with at least the key `models`.")
+    if "extends" not in data:
+        return data
+    if (parent := data.pop("extends")) not in built_in():
+        raise Refusal(f"The recipe extends “{parent}”. Choose from {', '.join(built_in())}.")
+    base = find_recipe(parent)[1]
+    if isinstance(data.get("defaults"), dict):
+        data["defaults"] = base.get("defaults", {}) | data["defaults"]
+    if isinstance(data.get("more_models"), dict):
+        data["models"] = base["models"] | data.pop("more_models")
+    return base | {"paper": "", "description": ""} | data

@@ -1,0 +1,1 @@
+"""Runs: starting them, their files, and using the models that they leave."""
