@@ -7,11 +7,15 @@ from annotation.models.study import Round
 from collection.models import Post
 from tiebreak.projects.models import Project
 
-__all__ = ["Adjudication", "Annotator", "Assignment", "Item", "Prelabel", "Vote"]
+__all__ = ["Adjudication", "Annotator", "Assignment", "Item", "KnownAnswer", "Prelabel", "Vote"]
 
 
 class Annotator(models.Model):
     """Someone who votes. Their votes outlast their membership; one known from an import has no account."""
+
+    class Practice(models.TextChoices):
+        PASSED = "passed"
+        FAILED = "failed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="annotators", db_index=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="annotators")
@@ -19,6 +23,7 @@ class Annotator(models.Model):
     pseudonym = models.CharField(max_length=40)
     last_lane = models.TextField(blank=True, help_text="Whose items they joined last, so that pairs rotate.")
     lane_streak = models.PositiveIntegerField(default=0)
+    practice = models.CharField(max_length=6, choices=Practice, blank=True)
 
     class Meta:
         constraints = [
@@ -84,6 +89,7 @@ class Assignment(models.Model):
         SKIPPED = "skipped"
         EXPIRED = "expired"
         WITHDRAWN = "withdrawn"  # a manager took the vote back
+        RECUSED = "recused"  # they have seen others' votes, and may never cast one
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="assignments", db_index=False)
@@ -95,6 +101,7 @@ class Assignment(models.Model):
     confidence = models.FloatField(null=True)
     skip_reason = models.CharField(max_length=200, blank=True)
     note = models.TextField(blank=True, help_text="Set when its annotator flags the post.")
+    note_read = models.BooleanField(default=False, help_text="A manager has dealt with the flag.")
     outcome_shown = models.BooleanField(default=False, help_text="Locks the vote.")
 
     class Meta:
@@ -107,6 +114,7 @@ class Assignment(models.Model):
         indexes = [
             models.Index(fields=["annotator", "state", "answered_at"], name="assignment_by_person"),
             models.Index(fields=["state", "expires_at"], name="assignment_by_expiry"),
+            models.Index(fields=["annotator"], condition=Q(note__gt=""), name="assignment_flagged"),
         ]
 
 
@@ -144,6 +152,18 @@ class Adjudication(models.Model):
     label = models.CharField(max_length=200)
     reason = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class KnownAnswer(models.Model):
+    """What a practice or control item should be labelled."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="known")
+    label = models.CharField(max_length=200)
+    explanation = models.TextField(blank=True, help_text="Shown after a practice answer.")
+
+    def accepts(self, label: str) -> bool:
+        """Either may stop short of the other, as after the scheme has gained a level."""
+        return all(ours == theirs for ours, theirs in zip(self.label.split("/"), label.split("/"), strict=False))
 
 
 class Prelabel(models.Model):

@@ -1,5 +1,6 @@
 """Handing out items, and taking back the abandoned ones."""
 
+import random
 from datetime import timedelta
 from typing import Any
 
@@ -11,6 +12,8 @@ from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Item, Round
 from annotation.queue import lanes
+from annotation.queue.access import quota_left, takes_part
+from annotation.queue.checks import unseen_checks, verdict
 from annotation.queue.ledger import Ledger, change, editing, ledgers_of, locked
 from annotation.queue.people import annotator_for
 from tiebreak.database import batches
@@ -26,21 +29,55 @@ def claim(project: Project, user: User, count: int) -> list[Assignment]:
     """The user's open assignments, topped up to `count` if there is work."""
     release(Assignment.objects.filter(expires_at__lt=timezone.now()))
     annotator = annotator_for(project, user)
-    rounds = [round for round in project.rounds.filter(paused=False) if _takes_part(user, round)]
+    running = list(Round.every.filter(project=project, paused=False))
+    checks = {round.kind: round for round in running if round.is_check}
+    if (practice := checks.get(Round.Kind.PRACTICE)) and annotator.practice != Annotator.Practice.PASSED:
+        held = _practise(annotator, practice, count)
+        if annotator.practice != Annotator.Practice.PASSED:
+            return held
+    rounds = [round for round in running if not round.is_check and takes_part(user, round)]
+    return _work(annotator, rounds, checks.get(Round.Kind.CONTROL), count) if rounds else []
+
+
+def _work(annotator: Annotator, rounds: list[Round], controls: Round | None, count: int) -> list[Assignment]:
     while True:
         # One lane to a transaction: it never waits for an item while it holds one from another lane.
         with transaction.atomic():
             annotator = _lock(annotator)
-            held = _held(annotator, rounds)
-            choice = _choose_lane(annotator, rounds) if len(held) < count else None
-            if choice:
-                held += _take(annotator, *choice, count - len(held))
-            if not choice or len(held) >= count:
+            held = _held(annotator, [*rounds, controls] if controls else rounds)
+            if len(held) >= count:
+                return held
+            room = {round: min(count - len(held), quota_left(annotator, round, count)) for round in rounds}
+            choice = _choose_lane(annotator, [round for round in rounds if room[round] > 0])
+            if not choice:
+                return held  # and no control item, or the end of the work would give it away
+            if not controls:
+                held += _take(annotator, *choice, room[choice[0]])
+            else:  # one lot for each place, so that no place in a batch is likelier
+                due = random.random() * 100 < controls.percent
+                held += (due and _take_checks(annotator, controls, 1)) or _take(annotator, *choice, 1)
+            if len(held) >= count:
                 return held
 
 
-def _takes_part(user: User, round: Round) -> bool:
-    return round.open_to_all or round.people.contains(user)
+def _practise(annotator: Annotator, practice: Round, count: int) -> list[Assignment]:
+    """Hand out the practice posts and, once none is left, pass or fail the annotator."""
+    with transaction.atomic():
+        if _lock(annotator).practice:
+            annotator.refresh_from_db()
+            return []
+        held = _held(annotator, [practice])
+        held += _take_checks(annotator, practice, max(count - len(held), 0))
+        if not held and not unseen_checks(annotator, practice).exists():
+            change(annotator, practice=verdict(annotator, practice))
+        return held
+
+
+def _take_checks(annotator: Annotator, round: Round, count: int) -> list[Assignment]:
+    order = "pk" if round.is_practice else "?"
+    chosen = list(unseen_checks(annotator, round).order_by(order).values_list("pk", flat=True)[:count])
+    with ledgers_of(list(locked(Item.objects.filter(pk__in=chosen).select_related("post")))) as ledgers:
+        return [_lease(ledger, annotator) for ledger in ledgers if not ledger.item.withdrawn]
 
 
 def _lock(annotator: Annotator) -> Annotator:
@@ -52,11 +89,13 @@ def _lock(annotator: Annotator) -> Annotator:
 
 def _held(annotator: Annotator, rounds: list[Round]) -> list[Assignment]:
     leases = Assignment.objects.filter(annotator=annotator, state=Assignment.State.OPEN)
-    active = {round.pk for round in rounds}
+    active = {round.pk: round for round in rounds}
     held = sorted(
         (lease for lease in leases.select_related("item__post") if lease.item.round_id in active),
         key=lambda lease: lease.pk,
     )
+    for lease in held:
+        lease.item.round = active[lease.item.round_id]
     renewed = timezone.now() + LEASE
     if aging := [lease.pk for lease in held if lease.expires_at < renewed - RENEW_AFTER]:
         leases.filter(pk__in=aging).update(expires_at=renewed)
@@ -69,7 +108,7 @@ def _choose_lane(annotator: Annotator, rounds: list[Round]) -> tuple[Round, str]
         (round, lane)
         for round in rounds
         for lane in lanes.open_lanes(round.pk, annotator.pk)
-        if not round.finish_only or lane[0] in (lanes.TIE_BREAK, lanes.HAS_VOTE)
+        if not round.finish_only or lane[0] in lanes.STARTED
     ]
     stuck_together = annotator.lane_streak >= LONGEST_STREAK and _others_are_at_work(annotator)
 
@@ -106,12 +145,13 @@ def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
     item = ledger.item
     lease = ledger.assignments.setdefault(annotator.pk, Assignment(annotator=annotator, state=Assignment.State.EXPIRED))
     lease.item = item
-    lease.seat = ledger.seat_for(annotator.pk, ledger.free_seats(item.state))
-    assert lease.seat is not None  # or the lane would have barred them
+    if not item.round.is_check:
+        lease.seat = ledger.seat_for(annotator.pk, ledger.free_seats(item.state))
+        assert lease.seat is not None  # or the lane would have barred them
+        if lease.seat == item.suggestion_seat and lease.seat < item.seats and not lease.suggestion:
+            prelabel = getattr(item.post, "prelabel", None)
+            lease.suggestion, lease.confidence = (prelabel.label, prelabel.confidence) if prelabel else ("", None)
     lease.state, lease.expires_at = Assignment.State.OPEN, timezone.now() + LEASE
-    prelabel = getattr(item.post, "prelabel", None)
-    if prelabel and lease.seat == item.suggestion_seat and lease.seat < item.seats and not lease.suggestion:
-        lease.suggestion, lease.confidence = prelabel.label, prelabel.confidence
     lease.save()
     return lease
 

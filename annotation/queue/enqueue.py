@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotation.models import Item, Round
 from annotation.queue.lanes import FRESH_LANE
+from annotation.queue.ledger import locked
 from annotation.queue.people import labellers
 from annotation.tallies import Facts, recount
 from collection.models import Split
@@ -24,17 +25,21 @@ def round_named(project: Project, name: str = Round.MAIN) -> Round:
 
 @transaction.atomic(savepoint=False)
 def enqueue(round: Round, arms: Sequence[tuple[int, str]], shuffle: random.Random) -> int:
-    """Queue one batch of (post, sampling arm), less the posts that the round has. Returns how many were new."""
+    """Queue one batch of (post, sampling arm), and return how many were new.
+
+    Posts that the round has are left out, and so are practice and control posts, whose answers people may know.
+    """
     seats = round.votes_per_item or labellers(round).count()
     if not seats:
         raise Refusal(f"Everyone labels each post in “{round.name}”, but it has no people yet.")
     Project.objects.select_for_update(no_key=True).get(pk=round.project_id)  # two draws may bring one post
-    earlier = list(Item.objects.filter(post__in=[post for post, _ in arms]).values_list("post", "round"))
-    here = {post for post, round_id in earlier if round_id == round.pk}
-    elsewhere = {post for post, _ in earlier} - here
-    new = {post: arm for post, arm in arms if post not in here}
+    earlier = list(Item.objects.filter(post__in=[post for post, _ in arms]).values_list("post", "round", "round__kind"))
+    left_out = {post for post, round_id, kind in earlier if round_id == round.pk or kind != Round.Kind.STUDY}
+    elsewhere = {post for post, _, _ in earlier} - left_out
+    new = {post: arm for post, arm in arms if post not in left_out}
     splits = assign_splits(round.project, list(new))
-    Item.objects.filter(post__in=elsewhere).update(has_siblings=True)
+    siblings = [item.pk for item in locked(Item.objects.filter(post__in=elsewhere, has_siblings=False))]
+    Item.objects.filter(pk__in=siblings).update(has_siblings=True)
 
     def suggestion_seat(post: int) -> int | None:
         return None if splits[post] == Split.TEST else shuffle.randrange(max(seats, 2))

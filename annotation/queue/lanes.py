@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from django.db import connection
 
 TIE_BREAK, HAS_VOTE, TOUCHED, FRESH = "0123"
+STARTED = (TIE_BREAK, HAS_VOTE)
 FRESH_LANE = f"{FRESH},"
 
 # Hops through the index from one distinct lane to the next.

@@ -15,8 +15,10 @@ from annotation.queue import lanes
 from annotation.queue.people import labellers
 from annotation.queue.resolution import Outcome, resolve
 from annotation.tallies import Facts, recount
+from tiebreak.database import batches
 
 SKIPS_TO_CLOSE = 3
+EDIT_BATCH = 50  # items to a transaction: few enough that a vote hardly waits
 CHANGEABLE = (
     *("seats", "ruling", "ruled_by", "in_review", "withdrawn"),
     *("state", "label", "settled_by", "is_gold", "lane", "first_votes", "guideline", "voted_on"),
@@ -34,17 +36,20 @@ class Ledger:
 
     def outcome(self) -> Outcome:
         item = self.item
-        skipped = [key for key, assignment in self.assignments.items() if assignment.state == Assignment.State.SKIPPED]
+        skipped = self._who(Assignment.State.SKIPPED)
         if item.ruling:
             outcome = Outcome(Item.State.SETTLED, item.ruling, item.ruled_by)
         else:
             first = [vote.label for vote in self.votes_of(Vote.Kind.FIRST)]
             third = next((vote.label for vote in self.votes_of(Vote.Kind.TIE_BREAK)), None)
-            wanted = item.seats if item.round.votes_per_item else item.seats - len(skipped)  # nobody can stand in
-            outcome = resolve(first, third, wanted, item.round.tie_break)
+            # Where everyone labels each post, nobody can stand in for those who drop out.
+            absent = 0 if item.round.votes_per_item else len(skipped) + len(self._who(Assignment.State.WITHDRAWN))
+            outcome = resolve(first, third, item.seats - absent, item.round.tie_break)
         unfinished = outcome.state in (Item.State.OPEN, Item.State.TIE_BREAK)
         if item.withdrawn:
             return outcome._replace(state=Item.State.SETTLED if outcome.label else Item.State.UNUSABLE)
+        if item.round.is_check:
+            return outcome
         if item.in_review:
             return outcome._replace(state=Item.State.DISPUTED)
         if unfinished and skipped and (len(skipped) >= SKIPS_TO_CLOSE or self._is_everyone(skipped)):
@@ -52,6 +57,9 @@ class Ledger:
         if outcome.state == Item.State.DISPUTED and not item.round.yields_gold:
             return outcome._replace(state=Item.State.SETTLED)  # a pilot's disagreements are discussed, not ruled on
         return outcome
+
+    def _who(self, state: Assignment.State) -> list[int]:
+        return [annotator for annotator, lease in self.assignments.items() if lease.state == state]
 
     def _is_everyone(self, annotators: list[int]) -> bool:
         accounts = Annotator.objects.filter(pk__in=annotators, user__isnull=False).values("user")
@@ -83,8 +91,9 @@ class Ledger:
         """Set the item's derived fields. Leases on seats that are no longer wanted are ended."""
         item, first = self.item, sorted(self.votes_of(Vote.Kind.FIRST), key=lambda vote: vote.annotator_id)
         item.state, item.label, item.settled_by = self.outcome()
+        seatless = item.round.is_check and not item.withdrawn
         for lease in self.assignments.values():
-            if lease.state == Assignment.State.OPEN and lease.seat not in self.wanted_seats(item.state):
+            if lease.state == Assignment.State.OPEN and not (seatless or lease.seat in self.wanted_seats(item.state)):
                 change(lease, state=Assignment.State.EXPIRED)
         item.lane = self._lane()
         item.first_votes = " ".join(f"{vote.annotator_id}:{vote.label}" for vote in first)
@@ -122,8 +131,17 @@ def locked(items: QuerySet[Item], skip_locked: bool = False) -> QuerySet[Item]:
 @contextmanager
 def editing(items: QuerySet[Item]) -> Iterator[list[Ledger]]:
     """Open the ledgers of at most one batch of items, in a transaction. Their outcomes are saved on the way out."""
-    with transaction.atomic(), ledgers_of(list(locked(items))) as ledgers:
-        yield ledgers
+    with transaction.atomic():
+        rows = list(locked(items))
+        if not any(item.has_siblings for item in rows):
+            with ledgers_of(rows) as ledgers:
+                yield ledgers
+            return
+    # Gold may pass between a post's items, so start again and lock them all at once: one by one could deadlock.
+    with transaction.atomic():
+        list(locked(Item.objects.filter(post__in=[item.post_id for item in rows])))
+        with ledgers_of(list(locked(items.filter(pk__in=[item.pk for item in rows])))) as ledgers:
+            yield ledgers
 
 
 @contextmanager
@@ -146,13 +164,20 @@ def ledgers_of(items: list[Item]) -> Iterator[list[Ledger]]:
         item, (facts, values) = ledger.item, before[ledger.item.pk]
         if changed := [name for name, old in zip(CHANGEABLE, values, strict=True) if getattr(item, name) != old]:
             item.save(update_fields=changed)
-        counts[facts] -= 1
-        counts[Facts.of(item)] += 1
+        if not item.round.is_check:
+            counts[facts] -= 1
+            counts[Facts.of(item)] += 1
         if item.has_siblings and "label" in changed:
             relabelled.add(item.post_id)
     counts.update(pass_gold_on(relabelled))
     if changes := {facts: count for facts, count in counts.items() if count}:
         recount(changes)
+
+
+def in_batches(items: QuerySet[Item], size: int = EDIT_BATCH) -> Iterator[QuerySet[Item]]:
+    """Split a long selection for `editing`. Each part asks again, so an item that no longer matches is left alone."""
+    for batch in batches(sorted(set(items.values_list("pk", flat=True))), size):
+        yield items.filter(pk__in=batch)
 
 
 def pass_gold_on(post_ids: Iterable[int]) -> Counter[Facts]:
