@@ -15,7 +15,7 @@ UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 GRADE_NAME = re.compile(r"[a-z][a-z0-9_]{0,29}")
 EXPORT_COLUMNS = {"id", "text", "label", "settled_by", "split", "arm", "round", "reason", "votes"}
 ANSWER_KEYS = {"code", "title", "definition", "examples", "offensive", "question", "answers", "ordered"}
-SCHEME_KEYS = {"name", "question", "answers", "ordered", "derived"}
+SCHEME_KEYS = {"name", "question", "answers", "ordered", "derived", "scored"}
 
 
 @dataclass(frozen=True)
