@@ -5,26 +5,52 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotation', '0001_initial'),
+        ("annotation", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Tally',
+            name="Tally",
             fields=[
-                ('id', models.BigAutoField(help_text='A hash of all else but the count.', primary_key=True, serialize=False)),
-                ('kind', models.PositiveSmallIntegerField(choices=[(1, 'State'), (2, 'Finished'), (3, 'Pattern'), (4, 'Day Pattern'), (5, 'Week Pattern'), (6, 'Person'), (7, 'Pair'), (8, 'Crowd')])),
-                ('arm', models.CharField(max_length=10)),
-                ('major', models.BigIntegerField()),
-                ('minor', models.BigIntegerField()),
-                ('what', models.TextField()),
-                ('items', models.BigIntegerField()),
-                ('round', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='tallies', to='annotation.round')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        help_text="A hash of all else but the count.", primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "kind",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (1, "State"),
+                            (2, "Finished"),
+                            (3, "Pattern"),
+                            (4, "Day Pattern"),
+                            (5, "Week Pattern"),
+                            (6, "Person"),
+                            (7, "Pair"),
+                            (8, "Crowd"),
+                        ]
+                    ),
+                ),
+                ("arm", models.CharField(max_length=10)),
+                ("major", models.BigIntegerField()),
+                ("minor", models.BigIntegerField()),
+                ("what", models.TextField()),
+                ("items", models.BigIntegerField()),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tallies",
+                        to="annotation.round",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['round', 'kind', 'major', 'minor'], name='tally_by_kind')],
+                "indexes": [models.Index(fields=["round", "kind", "major", "minor"], name="tally_by_kind")],
             },
         ),
     ]
