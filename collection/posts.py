@@ -11,12 +11,10 @@ import orjson
 from django.db import connection, transaction
 
 from collection.models import Origin, Post
-from collection.records import PostRecord
+from collection.records import PostRecord, storable
 from collection.text.normalise import text_hash
 from tiebreak.database import insert_rows
 from tiebreak.projects.models import Project
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL holds no NUL, and UTF-8 no half of a character
 
 
 class Fate(StrEnum):
@@ -55,10 +53,6 @@ def post_rows(project: Project, records: Iterable[PostRecord]) -> list[PostRow]:
         )
         for record in records
     ]
-
-
-def storable(text: str) -> str:
-    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def _as_json(metadata: dict[str, Any]) -> str:

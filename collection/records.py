@@ -8,6 +8,7 @@ from typing import Any
 LONGEST_ID = 255
 LONGEST_TEXT = 100_000
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _UNIX_TIME = re.compile(r"(\d{9,10})(\.\d+|\d{3})?")  # seconds or milliseconds
 
 
@@ -22,6 +23,18 @@ class PostRecord:
     posted_at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     split: str = ""  # a declared one
+
+
+def is_storable(text: str) -> bool:
+    """PostgreSQL holds no NUL, and UTF-8 no half of a character."""
+    try:
+        return "\0" not in text and (text.isascii() or bool(text.encode()))
+    except UnicodeEncodeError:
+        return False
+
+
+def storable(text: str) -> str:
+    return text if is_storable(text) else _UNSTORABLE.sub("\ufffd", text)
 
 
 def parse_time(value: Any) -> datetime | None:

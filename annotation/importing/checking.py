@@ -1,51 +1,14 @@
 """The first half of an import: every row is checked, by itself and against the pool, and nothing is written."""
 
-from dataclasses import replace
-from pathlib import Path
-
-from annotation.importing.entries import MOST_VOTES, Entry, Layout
-from annotation.importing.labels import LabelReader, deeper, shown
-from annotation.importing.options import ImportOptions
+from annotation.importing.entries import Entry, Layout
+from annotation.importing.judgements import MOST_VOTES
+from annotation.importing.labels import deeper, shown
 from annotation.importing.report import Report
-from collection.files.columns import usual_column
-from collection.files.posts import BadRow, DoubtfulRow
-from collection.files.rows import Reading, as_text
-from collection.files.tables import read_table
+from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
 from tiebreak.database import BATCH, batches
-from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
-
-
-def posts_layout(path: Path, options: ImportOptions, labels: LabelReader) -> Layout:
-    layout = Layout(read_table(path, options, options.named_columns), options, labels)
-    table = layout.table
-    if table.format in ("csv", "excel") and not options.no_header:
-        for column in layout.labels:
-            repeats = any(as_text(cells.get(column)) == column != as_text(cells.get("")) for cells in table.sample)
-            if column in table.columns and not usual_column(table, "text") and (repeats or labels.meanings("", column)):
-                raise Refusal(f"The first row of {table.name} looks like a post, not a header. Give --no-header.")
-    return layout
-
-
-def labels_layout(path: Path, options: ImportOptions, labels: LabelReader) -> Layout:
-    """A file of labels has ids and then levels, unless a header says otherwise."""
-    table = read_table(path, Reading(no_header=True))
-    if table.format in ("csv", "excel") and table.sample:
-        first = table.sample[0]
-        if not any(labels.meanings("", as_text(cell)) for cell in list(first.values())[1:]):
-            table = read_table(path)
-    if len(table.columns) < 2:
-        raise Refusal(f"{table.name} needs an id and a label in each row.")
-    key = usual_column(table, "id") or table.columns[0]
-    others = {key, *(usual_column(table, role) for role in ("text", "annotator", "split"))}
-    named = usual_column(table, "label") or usual_column(table, "votes")
-    levels = [] if named else [column for column in table.columns if column not in others]
-    shared = ImportOptions(mapping=options.mapping, id_prefix=options.id_prefix, round=options.round)
-    return Layout(
-        table, replace(shared, id_columns=[key], label_columns=[named] if named == "label" else levels), labels
-    )
 
 
 def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: bool = False) -> None:
@@ -60,8 +23,7 @@ def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: 
                     raise BadRow(cells)
                 entries.append(layout.entry(line, cells))
             except BadRow as fault:
-                stops = isinstance(fault, DoubtfulRow) and not report.reject_doubtful
-                report.reject(table.name, line, fault, layout.advice(fault) if stops else "")
+                report.reject(table.name, line, fault, "" if report.reject_doubtful else layout.advice(fault))
         staged = stage.find([entry.post.id for entry in entries])
         for entry in entries:
             if only_labels:
@@ -78,7 +40,7 @@ def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: 
         stage.save(staged.items())
         report.rows += len(rows)
         progress.advance(len(rows))
-    report.notes += table.notes
+    report.notes += [*table.notes, *layout.posts.notes()]
 
 
 def _join(earlier: Entry, entry: Entry, report: Report) -> None:

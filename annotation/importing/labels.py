@@ -1,11 +1,12 @@
 """From the values in a file to the scheme's labels. It knows nothing of Django."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from annotation.schemes.tree import Scheme
-from collection.files.posts import DoubtfulRow
+from collection.files.rows import DoubtfulRow
 from tiebreak.errors import Refusal
 
 NO_ANSWER = {"", "null", "na", "n/a", "#n/a", "none", "nan", "-"}
@@ -27,8 +28,9 @@ def shown(value: str) -> str:
 
 
 def _plain(value: str) -> str:
-    """pandas writes 1 as 1.0 in a column with gaps."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"\s*/\s*", "/", value.strip().casefold()))
+    """As people and pandas write it: `off / tin`, `NOT.` and `1.0`."""
+    value = re.sub(r"\s*([/:])\s*", r"\1", " ".join(unicodedata.normalize("NFKC", value).casefold().split()))
+    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", value)
 
 
 class LabelReader:
@@ -38,7 +40,7 @@ class LabelReader:
         self.scheme = scheme
         self._endings = defaultdict(list)
         for path in scheme.answers:
-            codes = path.casefold().split("/")
+            codes = _plain(path).split("/")
             for start in range(len(codes)):
                 self._endings["/".join(codes[start:])].append(path)
         self._mapping = {_plain(value): _plain(label) for value, label in mapping.items()}
@@ -58,12 +60,12 @@ class LabelReader:
 
     def meanings(self, column: str, value: str) -> list[str] | None:
         """The paths that a value may stand for. None if it is no answer at all."""
-        plain = _plain(value)
+        plain = _plain(value[:500])
         mapped = self._mapping.get(_plain(f"{column}:{value}"), self._mapping.get(plain, plain))
         return self._endings.get(mapped) or (None if mapped in NO_ANSWER else [])
 
     def unknown(self, answers: Iterable[tuple[str, str]]) -> list[str]:
-        return list(dict.fromkeys(value for column, value in set(answers) if self.meanings(column, value) == []))
+        return sorted({value for column, value in set(answers) if self.meanings(column, value) == []})
 
     def _follow(self, path: str, column: str, value: str) -> str:
         meanings = self.meanings(column, value)

@@ -17,6 +17,7 @@ class ImportOptions(Reading):
     label_columns: list[str] = field(default_factory=list)
     votes_columns: list[str] = field(default_factory=list)
     annotator_column: str = ""
+    no_votes: bool = False
     no_labels: bool = False
     mapping: dict[str, str] = field(default_factory=dict)
     split: str = ""

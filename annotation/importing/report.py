@@ -9,7 +9,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from annotation.importing.stage import Stage
-from collection.files.posts import BadRow, DoubtfulRow
+from collection.files.rows import BadRow, DoubtfulRow
 from tiebreak.errors import Refusal
 from tiebreak.spreadsheets import escape_cell
 

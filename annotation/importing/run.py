@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from annotation.importing.checking import compare_with_pool, labels_layout, posts_layout, stage_rows
-from annotation.importing.entries import Layout
+from annotation.importing.checking import compare_with_pool, stage_rows
+from annotation.importing.entries import Layout, labels_layout, posts_layout
 from annotation.importing.labels import LabelReader
 from annotation.importing.options import ImportOptions
 from annotation.importing.report import Report
@@ -20,7 +20,7 @@ from annotation.queue.enqueue import round_named
 from annotation.schemes.loading import current_version
 from collection.files.columns import describe_columns
 from collection.models import Origin
-from collection.posts import storable
+from collection.records import storable
 from tiebreak.database import BATCH
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import sweep
@@ -35,10 +35,11 @@ def import_file(
     """If this raises, `tidy_up` must follow; the job's undo sees to that."""
     tidy_up(job)  # after a kill
     project = job.project
+    options.language = project.language
     round, version = round_named(project, options.round), current_version(project)
     labels = LabelReader(version.scheme, options.mapping)
     layout = posts_layout(path, options, labels)
-    if layout.needs_labels and not label_files:
+    if (options.mapping or options.annotator_column) and not (layout.labels.found or label_files):
         raise Refusal(f"Which column holds the labels? Give --label-column. {describe_columns(layout.table)}")
     with closing(Stage()) as stage:
         report = Report(stage, options.reject_doubtful)
@@ -46,7 +47,7 @@ def import_file(
         for file in label_files:
             stage_rows(labels_layout(file, options, labels), report, progress, only_labels=True)
         origin = _take_turn(job, layout, progress)
-        if label_files or not layout.columns.text or project.posts.exists():
+        if label_files or not layout.posts.text or project.posts.exists():
             compare_with_pool(project, report, progress)
         _require_something(report, layout)
 
@@ -71,7 +72,11 @@ def import_file(
 
 def _take_turn(job: Job, layout: Layout, progress: Progress) -> Origin:
     """One import writes at a time, or one might rely on posts that the other then undoes."""
-    fields = {"name": storable(layout.table.name)[:255], "strategy": layout.options.strategy}
+    fields = {
+        "name": storable(layout.table.name)[:255],
+        "platform": layout.platform,
+        "strategy": layout.options.strategy,
+    }
     while True:
         try:
             with transaction.atomic():
@@ -85,5 +90,5 @@ def _take_turn(job: Job, layout: Layout, progress: Progress) -> Origin:
 def _require_something(report: Report, layout: Layout) -> None:
     if report.rejected == report.rows:
         file, line, reason = next(report.stage.rejections())
-        advice = "" if layout.columns.text else " If the file holds posts, give --text-column."
+        advice = "" if layout.posts.text else " If the file holds posts, give --text-column."
         raise Refusal(f"No row can be used. {report.place(file, line)}: {reason}{advice}")

@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from annotation.importing.entries import Ballot, Entry
+from annotation.importing.entries import Entry
+from annotation.importing.judgements import Ballot
 from collection.records import PostRecord
 
 _post_values = attrgetter("id", "text", "language", "author", "posted_at", "metadata", "split")

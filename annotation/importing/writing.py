@@ -8,14 +8,15 @@ from typing import Any
 import orjson
 from django.db import connection, transaction
 
-from annotation.importing.entries import Ballot, Entry
+from annotation.importing.entries import Entry
+from annotation.importing.judgements import Ballot
 from annotation.importing.labels import deeper
 from annotation.importing.report import Report
 from annotation.models import Assignment, Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import Ledger, editing
 from annotation.queue.people import imported_annotator
 from annotation.tallies import Facts, recount
-from collection.files.posts import BadRow
+from collection.files.rows import BadRow
 from collection.models import Amendment, Origin, Post, Split
 from collection.posts import Fate, post_rows, store_posts
 from collection.splits import assign_splits

@@ -1,6 +1,8 @@
 """Finding columns, by the user's word or by their usual names."""
 
+import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from collection.files.rows import Table, plain_name
 from tiebreak.errors import Refusal
@@ -16,11 +18,14 @@ USUAL = {
     "language": "language lang",
     "label": "label",
     "votes": "votes",
-    "annotator": "annotator annotatorid annotators rater raterid worker workerid coder",
+    "annotator": "annotator annotatorid rater raterid worker workerid coder",
+    "annotators": "annotators annotatorids raters",
     "split": "split",
 }
 NAMES = {role: names.split() for role, names in USUAL.items()}
 HEADER_NAMES = {*NAMES["text"], *NAMES["id"], *NAMES["label"]}
+# After `id` and `text`, what marks Tiebreak's gold, votes and posts exports.
+OWN_COLUMNS = ({"settled_by", "split", "votes"}, {"annotator", "kind", "round"}, {"source", "split", "posted_at"})
 
 
 def usual_column(table: Table, role: str, taken: Collection[str] = ()) -> str:
@@ -42,10 +47,17 @@ def column_named(table: Table, wanted: str) -> str:
 
 def describe_columns(table: Table) -> str:
     """What does not look like a name may be a post, which must not reach a job's record."""
-    names = [name if len(name) <= 30 and name.count(" ") < 3 else "…" for name in table.columns[:30]]
+    names = [
+        name if len(name) <= 30 and name.count(" ") < 3 and name.isprintable() else "…" for name in table.columns[:30]
+    ]
     return f"Its columns are: {', '.join(f'{number} “{name}”' for number, name in enumerate(names, 1))}."
 
 
+def is_own_export(table: Table) -> bool:
+    return table.columns[:2] == ["id", "text"] and any(marks <= set(table.columns) for marks in OWN_COLUMNS)
+
+
+@lru_cache(10_000)
 def is_about_author(column: str) -> bool:
     name = plain_name(column)
-    return name in NAMES["author"] or name.startswith(("user.", "author."))
+    return name in NAMES["author"] or bool(re.search(r"author(?!it)|(^|\.)user\.|user(name|id)$|screenname", name))

@@ -90,15 +90,21 @@ def _quoting_signs(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
             yield line, "broken" if swallowed_rows else "escaped"
         elif not re.search(r'(^|\t)"', taken[0]):
             yield line, "bare"
-        elif any('"' in cell or "\t" in cell for cell in cells):
+        elif any('"' in cell or "\t" in cell for cell in cells) or (line == 1 and '"\t"' in taken[0]):
             yield line, "escaped"
         else:
             yield line, "excel" if "," in taken[0] else "wrapped"  # Excel quotes a comma even between tabs
 
 
+def has_converted_line_ends(head: str) -> bool:
+    """If every line ends in CRLF, or every line in CR, then the breaks inside texts were converted with the rest."""
+    returns = head.rstrip("\r").count("\r")
+    return returns > 0 and ("\n" not in head or returns == head.count("\n") == head.count("\r\n"))
+
+
 def read_grid(lines: Lines, delimiter: str, raw: bool) -> Iterator[GridRow | Rejected]:
     quoting = csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines(), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+    reader = csv.reader(lines(), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=delimiter != "\t")
     while True:
         line = reader.line_num + 1
         try:

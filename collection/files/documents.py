@@ -1,6 +1,7 @@
-"""JSON and JSON Lines, with the shapes that Twitter, twarc and Reddit give them."""
+"""JSON and JSON Lines. `names` are the fields that the caller asks for."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,18 +10,15 @@ from typing import Any
 
 import orjson
 
+from collection.files.columns import HEADER_NAMES
 from collection.files.opening import open_text, read_lines
+from collection.files.platforms import SIGNS, is_reply, platform_rows
 from collection.files.rows import Cells, Rejected, Row, has_name
-from collection.records import PostRecord
-from collection.twitter import post_from_v1, post_from_v2, posts_in_reply
 from tiebreak.errors import Refusal
 
 HEAD = 4_000_000  # characters; a document that fits is read whole
-V2_FIELDS = {"edit_history_tweet_ids", "edit_history_post_ids", "referenced_tweets", "referenced_posts"}
-V2_FIELDS |= {"note_tweet", "note_post", "__twarc"}
-REPLY_FIELDS = {"data", "includes", "meta", "errors", "matching_rules", "__twarc"}
-REDDIT_FIELDS = ("author", "created_utc", "subreddit", "link_id", "parent_id", "score")
-_PLATFORM_SIGNS = V2_FIELDS | {"data", "meta", "id_str", "statuses", "subreddit", "tweet", "retweeted_status"}
+LARGEST_RECORD = 20_000_000
+_LISTED = re.compile(r"[^.]+\.item")  # where ijson finds the members of a list at the top of an object
 
 
 def is_json_lines(head: str) -> bool:
@@ -34,7 +32,7 @@ def is_json_lines(head: str) -> bool:
     return False
 
 
-def json_lines(path: Path, encoding: str) -> Iterator[Row | Rejected]:
+def json_lines(path: Path, encoding: str, names: Collection[str]) -> Iterator[Row | Rejected]:
     for number, line in enumerate(read_lines(path, encoding), 1):
         try:
             value = orjson.loads(line)
@@ -47,30 +45,40 @@ def json_lines(path: Path, encoding: str) -> Iterator[Row | Rejected]:
                 if line.strip():
                     yield Rejected(number, "It is not valid JSON.")
                 continue
-        yield from _rows(number, value)
+        yield from _rows(number, value, names)
 
 
 def json_document(path: Path, encoding: str, head: str, names: Collection[str]) -> Iterator[Row | Rejected]:
     values = _whole(head, names) if len(head) < HEAD else _streamed(path, encoding, head)
     for number, value in enumerate(values, 1):
-        yield from _rows(number, value)
+        yield from _rows(number, value, names)
 
 
 def _whole(text: str, names: Collection[str]) -> Iterable[Any]:
     try:
-        document = json.loads(text)
+        document = json.loads(text) if text.strip() else []
     except json.JSONDecodeError as error:
         raise Refusal(f"The file is not valid JSON: {error.msg} at line {error.lineno}.") from None
     except (ValueError, RecursionError):
         raise Refusal("The file's JSON is nested too deeply, or holds an overlong number.") from None
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if document.keys() <= REPLY_FIELDS and document.keys() != {"data"}:
+    if "statuses" in document or (is_reply(document) and document.keys() != {"data"}):
         return [document]
-    if has_name(document, names):
+    if isinstance(document.get("columns"), list) and isinstance(rows := document.get("data"), list):  # pandas' "split"
+        return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in rows if isinstance(row, list)]
+    if has_name(document, {*HEADER_NAMES, *names}):
         return _by_column(document) or [document]
-    lists = [value for value in document.values() if isinstance(value, list)]
-    return lists[0] if len(lists) == 1 else _keyed(document.items())
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    if len(of_objects := [key for key, value in lists.items() if isinstance(value[0], dict)]) > 1:
+        return _parts((key, lists[key]) for key in of_objects)
+    return lists[(of_objects or list(lists))[0]] if of_objects or len(lists) == 1 else _keyed(document.items())
+
+
+def _parts(lists: Iterable[tuple[str, Iterable[Any]]]) -> Iterator[Any]:
+    """As in `{"train": [...], "test": [...]}`."""
+    for key, values in lists:
+        yield from ({"split": key} | value if isinstance(value, dict) else value for value in values)
 
 
 def _by_column(document: dict[str, Any]) -> list[Cells]:
@@ -84,20 +92,39 @@ def _by_column(document: dict[str, Any]) -> list[Cells]:
 
 
 def _streamed(path: Path, encoding: str, head: str) -> Iterator[Any]:
+    """A list, an object keyed by id, or an object around one list."""
     import ijson
 
-    prefix = "item" if head.lstrip().startswith("[") else ""
+    place = "item" if head.lstrip().startswith("[") else ""
     with suppress(ijson.JSONError):  # the head ends in mid-air
-        for place, event, _ in () if prefix else ijson.parse(head[:100_000].encode(errors="replace")):
-            if event == "start_array" and "." not in place:
-                prefix = f"{place}.item"
-                break
+        events = ijson.parse(head[:100_000].encode(errors="replace"))
+        place = place or next((at for at, event, _ in events if event == "start_map" and _LISTED.fullmatch(at)), "")
+    unused = 0  # characters read since the last record
+
+    def read(size: int) -> bytes:
+        nonlocal unused
+        unused += size
+        if unused > LARGEST_RECORD:
+            raise Refusal(f"A JSON record is longer than {LARGEST_RECORD:,} characters. Save the rows as JSON Lines.")
+        return file.read(size).encode(errors="surrogateescape")
+
     with open_text(path, encoding) as file:
-        utf8 = SimpleNamespace(read=lambda size: file.read(size).encode(errors="surrogateescape"))
+        utf8 = SimpleNamespace(read=read)
         try:
-            yield from ijson.items(utf8, prefix) if prefix else _keyed(ijson.kvitems(utf8, ""))
+            source = _one_list(ijson.parse(utf8), place) if "." in place else utf8
+            values = ijson.items(source, place) if place else _keyed(ijson.kvitems(source, ""))
+            for value in values:
+                unused = 0
+                yield value
         except ijson.JSONError as error:
             raise Refusal(f"The file is not valid JSON: {str(error).splitlines()[0]}") from None
+
+
+def _one_list(events: Iterable[tuple[str, str, Any]], place: str) -> Iterator[tuple[str, str, Any]]:
+    for event in events:
+        if event[1] == "start_map" and event[0] != place and _LISTED.fullmatch(event[0]):
+            raise Refusal("The file holds several long lists. Save each in a file of its own.")
+        yield event
 
 
 def _keyed(pairs: Iterable[tuple[str, Any]]) -> Iterator[Any]:
@@ -105,20 +132,16 @@ def _keyed(pairs: Iterable[tuple[str, Any]]) -> Iterator[Any]:
         yield {"id": key} | (value if isinstance(value, dict) else {"text": value})
 
 
-def _rows(number: int, value: Any) -> Iterator[Row | Rejected]:
-    if isinstance(value, str):
-        yield number, {"text": value}
-    elif not isinstance(value, dict):
-        yield Rejected(number, "It is not a JSON object.")
-    elif _PLATFORM_SIGNS.isdisjoint(value):
-        yield number, _flat(value)
-    else:
-        try:
-            rows = _platform_rows(value)
-        except (KeyError, TypeError, AttributeError):
-            rows = [_flat(value)]  # it only looked like a platform's payload
-        for cells in rows:
-            yield (number, cells) if cells else Rejected(number, "The post was deleted or removed.")
+def _rows(number: int, value: Any, names: Collection[str]) -> Iterator[Row | Rejected]:
+    if not isinstance(value, dict):
+        yield (number, {"text": value}) if isinstance(value, str) else Rejected(number, "It is not a JSON object.")
+        return
+    rows = None
+    if not SIGNS.isdisjoint(value):
+        with suppress(KeyError, TypeError, AttributeError):  # it only looked like a platform's payload
+            rows = platform_rows(value, names)
+    for row in rows or [_flat(value)]:
+        yield Rejected(number, row) if isinstance(row, str) else (number, row)
 
 
 def _flat(value: dict[str, Any], prefix: str = "") -> Cells:
@@ -129,41 +152,3 @@ def _flat(value: dict[str, Any], prefix: str = "") -> Cells:
     for key, inner in value.items():
         cells |= _flat(inner, f"{prefix}{key}.") if isinstance(inner, dict) else {prefix + key: inner}
     return cells
-
-
-def _platform_rows(value: dict[str, Any]) -> list[Cells]:
-    if "subreddit" in value and "created_utc" in value and ("body" in value or "title" in value):
-        return [_reddit(value) | _labels(value) if _reddit(value) else {}]
-    if isinstance(value.get("tweet"), dict):  # an account's own archive
-        value = value["tweet"]
-    if "statuses" in value:
-        posts = [post_from_v1(status) for status in value["statuses"]]
-    elif "id_str" in value or "retweeted_status" in value:
-        return [_cells(post_from_v1(value)) | _labels(value)]
-    elif value.keys() <= REPLY_FIELDS:
-        posts = list(posts_in_reply(value))
-    elif not V2_FIELDS.isdisjoint(value):
-        return [_cells(post_from_v2(value, {})) | _labels(value)]
-    else:
-        return [_flat(value)]
-    return [_cells(post) for post in posts]
-
-
-def _labels(value: dict[str, Any]) -> Cells:
-    """What a researcher has added to a platform's payload."""
-    return {key: value[key] for key in ("label", "votes", "split") if key in value}
-
-
-def _cells(post: PostRecord) -> Cells:
-    own = {"id": post.id, "text": post.text, "language": post.language, "author": post.author}
-    return own | {"posted_at": post.posted_at} | post.metadata
-
-
-def _reddit(value: dict[str, Any]) -> Cells:
-    gone = ("[deleted]", "[removed]")
-    parts = [value.get(key) for key in (("body",) if "body" in value else ("title", "selftext"))]
-    text = "\n\n".join(part for part in parts if part and part not in gone)
-    if not text or (value.get("_meta") or {}).get("was_deleted_later"):
-        return {}
-    kept = {key: value[key] for key in REDDIT_FIELDS if value.get(key) not in (None, *gone)}
-    return {"id": value["id"], "text": text} | kept

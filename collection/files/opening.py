@@ -18,8 +18,20 @@ HIGHEST_RATIO = 500  # text packs about tenfold
 LONGEST_LINE = 20_000_000  # a twarc page of 500 posts takes about 3 MB
 CHUNK = 1 << 16
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
-ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1256", "cp1251", "cp1250", "cp1254", "cp1253"]
-ENCODINGS += ["cp1255", "cp1257", "cp874", "cp932", "gb18030", "cp949", "cp950"]
+WINDOWS_PAGES = {
+    "cp1256": "fa ar ur",
+    "cp1251": "ru uk bg be sr mk",
+    "cp1250": "pl cs sk hu ro hr sl sq bs",
+    "cp1253": "el",
+    "cp1254": "tr az",
+    "cp1255": "he",
+    "cp1257": "et lv lt",
+    "cp1258": "vi",
+    "cp874": "th",
+    "cp932": "ja",
+    "cp949": "ko",
+    "gb18030": "zh",
+}
 
 
 def open_bytes(path: Path) -> io.BufferedReader:
@@ -81,34 +93,39 @@ def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
         raise Refusal("The zstd file is cut short. Fetch it again.")
 
 
-def encoding_of(path: Path) -> str:
-    """Judged by the first stretch of the file that is not plain ASCII."""
+def encoding_of(path: Path, language: str = "") -> str:
+    """Judged by the first stretch that is not ASCII. Latin code pages look alike, so the language picks among them."""
     with open_bytes(path) as file:
         chunks = iter(partial(file.read, CHUNK), b"")
-        sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0\n\0" in chunk), b"")
+        sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\n\0" in chunk), b"")
+    wide = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0\n\0" in sample or b"\r\0\n" in sample
     # A few broken bytes do not make UTF-8 something else: they cost only their own rows.
     read = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-    if 2 * read.count("\ufffd") <= len(read) - len(read.encode("ascii", "ignore")) and b"\0\n\0" not in sample:
+    if not wide and 2 * read.count("\ufffd") <= len(read) - len(read.encode("ascii", "ignore")):
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    if match := from_bytes(sample, cp_isolation=ENCODINGS).best():
+    own = [page for page, languages in WINDOWS_PAGES.items() if language.split("-")[0] in languages.split()]
+    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else own or ["cp1252", "cp1256", "cp1251"]
+    if len(sample) == CHUNK:  # it must not end inside a character
+        sample = sample[: sample.rfind(b"\n") // 2 * 2 if wide else sample.rfind(b"\n")] or sample
+    if match := from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best():
         return match.encoding
     raise Refusal("The file is not text in a known encoding. Save it as UTF-8, or give --encoding.")
 
 
-def open_text(path: Path, encoding: str) -> IO[str]:
+def open_text(path: Path, encoding: str, newline: str | None = "") -> IO[str]:
     """Bytes that do not fit the encoding become lone surrogates, by which their rows are found and rejected."""
     try:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        return io.TextIOWrapper(open_bytes(path), codec, "surrogateescape", newline="")
+        return io.TextIOWrapper(open_bytes(path), codec, "surrogateescape", newline)
     except LookupError:
         raise Refusal(f"“{encoding}” is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """Lines with their ends, which may be LF, CRLF or a bare CR."""
-    with open_text(path, encoding) as file:
+def read_lines(path: Path, encoding: str, newline: str | None = "") -> Iterator[str]:
+    """Lines with their ends, which may be LF, CRLF or a bare CR. `newline=None` makes them all LF."""
+    with open_text(path, encoding, newline) as file:
         for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
             if len(line) == LONGEST_LINE:
                 raise Refusal(f"Line {number} is longer than the limit of {LONGEST_LINE:,} characters.")

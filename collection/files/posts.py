@@ -1,65 +1,59 @@
 """From a table's rows to posts."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from contextlib import suppress
 from pathlib import Path
 
 import xxhash
 
-from collection.files.columns import column_named, describe_columns, is_about_author, usual_column
-from collection.files.rows import Cells, Reading, Rejected, Table, as_text
+from collection.files.columns import column_named, describe_columns, is_about_author, is_own_export, usual_column
+from collection.files.dates import is_day_first, written_date
+from collection.files.rows import BadRow, Cells, DoubtfulRow, Reading, Rejected, Table, as_text
 from collection.files.tables import read_table
-from collection.records import LONGEST_ID, LONGEST_TEXT, PostRecord, parse_time
+from collection.records import LONGEST_ID, LONGEST_TEXT, PostRecord, is_storable, parse_time
 from tiebreak.errors import Refusal
 from tiebreak.spreadsheets import unescape_cell
 
-ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d{2,3}|\d[.,]\d+[Ee]\d{2}")
+ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d{2,3}|\d[.,]\d+[Ee]\d{2}|\d{16,}[.,]0+")
+WITH_POINT = re.compile(r"\d{1,15}\.0")  # pandas writes ids so, once one of them is missing
 LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?=$|[-_])")
-# The first columns of Tiebreak's gold, votes and posts exports.
-OWN_HEADERS = (["label", "settled_by", "split"], ["annotator", "label", "kind"], ["sample", "split", "source"])
-
-
-class BadRow(Exception):
-    """The row cannot be used. The message holds no post text."""
-
-
-class DoubtfulRow(BadRow):
-    """It casts doubt on the whole file, or on how it is being read."""
-
-
-def is_own_export(table: Table) -> bool:
-    return table.columns[:2] == ["id", "text"] and table.columns[2:5] in OWN_HEADERS
 
 
 def stable_id(*parts: str) -> str:
     return xxhash.xxh3_128_hexdigest("\x1f".join(parts).encode(errors="replace"))[:20]
 
 
-@dataclass
 class PostColumns:
-    """Which column holds what. All others are metadata."""
+    """Which column holds what. Those that are not `used` become metadata. `ids=None` ignores the file's ids."""
 
-    text: str
-    ids: list[str]
-    author: str
-    time: str
-    language: str
-    escaped: bool  # Tiebreak's own CSV, with apostrophes before formulas
-    used: set[str] = field(default_factory=set)
+    def __init__(self, table: Table, text: str = "", ids: Sequence[str] | None = (), author: str = "") -> None:
+        self.table = table
+        self.ids = [column_named(table, column) for column in ids or ()]
+        self.text = column_named(table, text) if text else usual_column(table, "text", self.ids)
+        if table.columns == ["1"]:
+            self.text = "1"
+        if ids is not None and not ids:
+            self.ids = [usual_column(table, "id", [self.text]) or "id"]  # JSON may bring it in a later row
+        self.author = column_named(table, author) if author else usual_column(table, "author", [self.text, *self.ids])
+        self.time, self.language = (usual_column(table, role, [self.text]) for role in ("time", "language"))
+        self.used = {self.text, self.author, *(self.ids if len(self.ids) == 1 else ())}
+        self.unread_dates = 0
 
-    @classmethod
-    def find(cls, table: Table, text: str = "", ids: Sequence[str] = (), author: str = "") -> "PostColumns":
-        keys = [column_named(table, column) for column in ids]
-        text = column_named(table, text) if text else usual_column(table, "text", keys)
-        text = text or ("1" if table.columns == ["1"] else "")
-        keys = keys or [usual_column(table, "id", [text]) or "id"]  # JSON may bring it in a later row
-        author = column_named(table, author) if author else usual_column(table, "author", [text, *keys])
-        time, language = (usual_column(table, role, [text]) for role in ("time", "language"))
-        escaped = table.format == "csv" and is_own_export(table) and _was_escaped(table)
-        return cls(text, keys, author, time, language, escaped, {text, author, *(keys if len(keys) == 1 else ())})
+        self._own = is_own_export(table)
+        # An export made with --verbatim gives itself away by a formula without its apostrophe.
+        formulas = (text.startswith(("=", "+", "-", "@")) for text in self._sampled("text"))
+        self._escaped = self._own and table.format == "csv" and not any(formulas)
+        self._day_first = is_day_first(self._sampled(self.time))
+        keys = self._sampled(self.ids[0]) if len(self.ids) == 1 else []
+        self._ids_have_points = bool(keys) and not self._own and all(map(WITH_POINT.fullmatch, keys))
+        if not self._own and _end_in_zeros(keys):
+            raise Refusal(f"{table.name}: {self._rounded(max(keys, key=len))}")
+
+    def _sampled(self, column: str) -> list[str]:
+        return [value for cells in self.table.sample if (value := as_text(cells.get(column)))]
 
     def keep(self, column: str) -> None:
         """Keep a column in the metadata, whatever else it holds."""
@@ -68,7 +62,8 @@ class PostColumns:
         self.used.discard(column)
         self.time, self.language = ("" if name == column else name for name in (self.time, self.language))
 
-    def require_text(self, table: Table) -> None:
+    def require_text(self) -> None:
+        table = self.table
         if not table.sample:
             fault = table.first_fault
             cause = f" {table.unit.capitalize()} {fault.line}: {fault.reason}" if fault else ""
@@ -79,24 +74,38 @@ class PostColumns:
                 f"is a post. {describe_columns(table)}"
             )
 
+    def notes(self) -> Iterator[str]:
+        if self.author:
+            yield f"Column “{self.author}” was taken for the authors, who are stored only as a keyed hash."
+        if self.unread_dates:
+            yield (
+                f"{self.unread_dates:,} values of “{self.time}” are no dates, or could be read in two ways. They are "
+                "kept as metadata, but a date filter needs the form 2024-03-15."
+            )
+
     def post(self, cells: Cells) -> PostRecord:
         """Its id is empty if the row has none."""
-        if self.escaped:
+        if self._escaped:
             cells |= {name: unescape_cell(cell) for name, cell in cells.items()}
         post = PostRecord(self._id(cells), self._text(cells) if self.text else "")
         if self.author:
             post.author = as_text(cells.get(self.author))
-        if self.used.issuperset(cells):
-            return post
-        rest = {name: cell for name, cell in cells.items() if name not in self.used and cell not in ("", None)}
-        if self.time in rest and (time := parse_time(rest[self.time])):
-            post.posted_at = time
-            del rest[self.time]
-        if self.language in rest and (code := LANGUAGE.match(as_text(rest[self.language]))):
-            post.language = code[0].lower()
-            del rest[self.language]
-        post.metadata = {name: cell for name, cell in rest.items() if not _is_about_author(name)}
+        if not self.used.issuperset(cells):
+            rest = {name: cell for name, cell in cells.items() if name not in self.used and cell not in ("", None)}
+            self._describe(post, _own_metadata(rest) if self._own else rest)
         return post
+
+    def _describe(self, post: PostRecord, rest: Cells) -> None:
+        if self.time in rest:
+            post.posted_at = parse_time(rest[self.time]) or written_date(as_text(rest[self.time]), self._day_first)
+            if post.posted_at:
+                del rest[self.time]
+            else:
+                self.unread_dates += 1
+        if self.language in rest and (code := LANGUAGE.match(as_text(rest[self.language]))):
+            post.language = "" if code[0] == "und" else code[0].lower()
+            del rest[self.language]
+        post.metadata = {name: cell for name, cell in rest.items() if not is_about_author(name)}
 
     def _id(self, cells: Cells) -> str:
         if len(self.ids) != 1:
@@ -104,43 +113,44 @@ class PostColumns:
         key = as_text(cells.get(self.ids[0]))
         if not key.isdecimal():
             if ROUNDED.fullmatch(key):
-                raise DoubtfulRow(
-                    f"The id {key} in column “{self.ids[0]}” has been rounded by a spreadsheet. "
-                    "Export the ids again as text, or give --no-ids."
-                )
-            if not _is_storable(key):
+                raise DoubtfulRow(self._rounded(key))
+            if not is_storable(key):
                 raise BadRow("Its id holds a broken character.")
+            key = key.removesuffix(".0") if self._ids_have_points else key
         if len(key) > LONGEST_ID:
             raise BadRow(f"Its id is longer than {LONGEST_ID} characters.")
         return key
 
+    def _rounded(self, key: str) -> str:
+        advice = "Export the ids again as text, or give --no-ids."
+        return f"The id {key} in column “{self.ids[0]}” has been rounded by a spreadsheet. {advice}"
+
     def _text(self, cells: Cells) -> str:
         cell = cells.get(self.text)
-        if isinstance(cell, list):
-            raise BadRow("Its text is a list.")
+        if isinstance(cell, list | dict):
+            raise BadRow("Its text is a list or an object.")
         text = as_text(cell)
         if not text:
             raise BadRow("Its text is empty.")
         if len(text) > LONGEST_TEXT:
             raise BadRow(f"Its text is longer than the limit of {LONGEST_TEXT:,} characters.")
-        if not _is_storable(text):
+        if not is_storable(text):
             raise BadRow("Its text holds a NUL or a broken character; if many do, give --encoding.")
         return text
 
 
-_is_about_author = lru_cache(1000)(is_about_author)
+def _end_in_zeros(keys: list[str]) -> bool:
+    """Excel keeps 15 digits. Shown in full, a rounded id has only zeros after them."""
+    long = {key for key in keys if len(key) > 16 and key.isdecimal()}
+    return not any(key[15:].strip("0") for key in long) and sum(key[14] != "0" for key in long) >= 3
 
 
-def _is_storable(text: str) -> bool:
-    try:
-        return b"\0" not in text.encode()
-    except UnicodeEncodeError:
-        return False
-
-
-def _was_escaped(table: Table) -> bool:
-    """An export made with --verbatim gives itself away by a formula without its apostrophe."""
-    return not any(cells["text"].startswith(("=", "+", "-", "@")) for cells in table.sample)
+def _own_metadata(rest: Cells) -> Cells:
+    """The posts export nests what it knows. How a post was drawn does not hold in another project."""
+    with suppress(KeyError, ValueError, TypeError):
+        rest |= json.loads(rest["metadata"])
+        del rest["metadata"]
+    return {name.removeprefix("metadata."): cell for name, cell in rest.items() if name.split(".")[0] != "sample"}
 
 
 def read_posts(
@@ -148,8 +158,8 @@ def read_posts(
 ) -> Iterator[PostRecord | Rejected]:
     """Every row of a file, in order: as a post with its other columns as metadata, or as the reason why not."""
     table = read_table(path, reading, [text_column, id_column])
-    columns = PostColumns.find(table, text_column, [id_column] if id_column else [])
-    columns.require_text(table)
+    columns = PostColumns(table, text_column, [id_column] if id_column else [])
+    columns.require_text()
     copies: Counter[str] = Counter()
     for row in table.rows:
         try:

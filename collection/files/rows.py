@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ class Reading:
     quoting: str = ""
     sheet: str = ""
     no_header: bool = False
+    language: str = ""  # of the project; says which Windows encoding to expect
 
 
 Cells = dict[str, Any]
@@ -32,6 +34,14 @@ class Rejected(NamedTuple):
 
     line: int
     reason: str
+
+
+class BadRow(Exception):
+    """The row is to be rejected, for this reason."""
+
+
+class DoubtfulRow(BadRow):
+    """It casts doubt on the whole file, or on how it is being read."""
 
 
 @dataclass
@@ -53,13 +63,14 @@ class Table:
         self.columns = self.columns or list(dict.fromkeys(chain.from_iterable(self.sample)))
 
 
+@lru_cache(10_000)
 def plain_name(name: str) -> str:
     """`Tweet ID`, `tweet_id` and `tweetId` are one name."""
     return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
 
 
 def has_name(cells: Iterable[Any], names: Collection[str]) -> bool:
-    return any(isinstance(cell, str) and plain_name(cell) in names for cell in cells)
+    return any(isinstance(cell, str) and len(cell) < 200 and plain_name(cell) in names for cell in cells)
 
 
 def as_text(value: Any) -> str:

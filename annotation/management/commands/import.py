@@ -49,6 +49,7 @@ class Command(TiebreakCommand):
         add("--map", type=pair, action="append", default=[], metavar="[C:]VALUE=LABEL", help="what a value means")
         add("--annotator-column", **column, help="each row is a vote; with --votes-column, a list of the voters")
         add("--votes-column", dest="votes_columns", **columns, help="a list of votes, or one for each annotator")
+        add("--no-votes", action="store_true", help="labels are final, though the file names annotators")
         add("--no-labels", action="store_true", help="import only the posts")
         add("--round", help="the round that takes the labels (default: main)")
 
