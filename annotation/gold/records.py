@@ -9,7 +9,9 @@ from django.db.models import F
 
 from annotation.models import Adjudication, Item, Vote
 from annotation.queue.lanes import FRESH_LANE
+from annotation.schemes.loading import current_version
 from tiebreak.database import consistent_read
+from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 
 Record = dict[str, Any]
@@ -34,9 +36,18 @@ CHUNK = 5000
 SEAT_ORDER = F("seat").asc(nulls_last=True)  # a changed vote keeps its place
 
 
+def require_rest(project: Project) -> None:
+    """Nobody may take away half of a change that is made in batches."""
+    if project.origins.filter(pending=True).exists():
+        raise Refusal("An import is being stored. Try again when it has finished.")
+    if not current_version(project).applied:
+        raise Refusal("The labels are being converted to a new scheme. Try again when that has finished.")
+
+
 def live_records(project: Project) -> Iterator[Record]:
     """One record for each item with a label or a vote, as of one moment. The text of a taken-down post is empty."""
     with consistent_read():
+        require_rest(project)
         rounds = dict(project.rounds.values_list("pk", "name"))
         names = dict(project.annotators.values_list("pk", "pseudonym"))
         rulings = Adjudication.objects.filter(item__round__in=rounds).order_by("pk")

@@ -1,11 +1,12 @@
 """What an export holds: gold labels, single votes, or the pool."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from annotation.gold.records import CHUNK, Record, live_records
+from annotation.gold.records import CHUNK, Record, live_records, require_rest
 from annotation.gold.snapshots import frozen_records
 from annotation.models import Snapshot
+from annotation.schemes.loading import scheme_of
 from collection.models import Post
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
@@ -41,8 +42,15 @@ def export_table(project: Project, what: str, snapshot: Snapshot | None = None) 
         if snapshot:
             raise Refusal("A snapshot holds labels and votes, not the pool. Export the posts without one.")
         return Table(COLUMNS[what], _pool(project))
-    shape: Callable[[Iterable[Record]], Iterator[Record]] = _gold if what == "gold" else _votes
-    return Table(COLUMNS[what], shape(frozen_records(snapshot) if snapshot else live_records(project)))
+    if not snapshot:
+        require_rest(project)  # now, while a page can still say so
+    records = frozen_records(snapshot) if snapshot else live_records(project)
+    rows = _gold(records) if what == "gold" else _votes(records)
+    scheme = snapshot.scheme if snapshot else scheme_of(project)
+    if scheme.derived:
+        name = scheme.derived.name if scheme.derived.name not in COLUMNS[what] else "grade"
+        return Table((*COLUMNS[what], name), (row | {name: scheme.grade_of(row["label"])} for row in rows))
+    return Table(COLUMNS[what], rows)
 
 
 def _gold(records: Iterable[Record]) -> Iterator[Record]:

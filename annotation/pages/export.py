@@ -1,13 +1,15 @@
 import codecs
 from collections.abc import Iterator
 
-from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.contrib import messages
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.http import content_disposition_header
 
 from annotation.gold.formats import MEDIA_TYPES, encode
 from annotation.gold.tables import COLUMNS, export_table
+from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -31,15 +33,20 @@ def export(request: ProjectRequest, project: Project) -> HttpResponse:
 @project_page(Can.READ)
 def download(
     request: ProjectRequest, project: Project, what: str, extension: str, pk: int | None = None
-) -> StreamingHttpResponse:
+) -> HttpResponseBase:
     if what not in COLUMNS or extension not in MEDIA_TYPES or (pk is not None and what == "posts"):
         raise Http404
     snapshot = None if pk is None else get_object_or_404(project.snapshots, pk=pk)
+    try:
+        table = export_table(project, what, snapshot)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("export", project.slug)
 
     def chunks() -> Iterator[bytes]:
         if extension != "jsonl":
             yield codecs.BOM_UTF8  # or Excel garbles all but English
-        yield from encode(export_table(project, what, snapshot), extension)
+        yield from encode(table, extension)
 
     name = f"{project.slug}-{what}{f'-snapshot-{pk}' if snapshot else ''}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}

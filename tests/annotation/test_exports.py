@@ -103,3 +103,16 @@ def test_a_refused_export_leaves_no_file(team, tmp_path, name, cause):
 def test_escaping_stops_formulas_and_can_be_undone(text):
     assert not escape_cell(text).lstrip(" ").startswith(tuple("=+-@"))
     assert unescape_cell(escape_cell(text)) == text
+
+
+def test_nobody_takes_away_half_an_import(labelled):
+    labelled.project.origins.create(name="big.csv", pending=True)
+    with pytest.raises(CommandError, match="import is being stored"):
+        command("snapshot", "study")
+    page = labelled.client(labelled.researcher).get("/p/study/export/gold.csv", follow=True)
+    assert "import is being stored" in page.text
+
+
+def test_a_derived_grade_has_a_column(db, tmp_path):
+    Team(scheme="severity").label("HAR/POL", "HAR/POL")
+    assert [row["severity"] for row in export(tmp_path)] == ["medium"]

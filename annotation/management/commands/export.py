@@ -8,6 +8,7 @@ from annotation.gold.formats import write_export
 from annotation.gold.snapshots import snapshot_named
 from annotation.gold.tables import COLUMNS, export_table
 from tiebreak.commands import Reply, TiebreakCommand
+from tiebreak.jobs.lifecycle import sweep
 from tiebreak.progress import on_terminal
 from tiebreak.projects.access import project_named
 
@@ -21,6 +22,7 @@ class Command(TiebreakCommand):
         parser.add_argument("--verbatim", action="store_true", help="in CSV and TSV, do not escape formulas")
 
     def run(self, **options: Any) -> Reply:
+        sweep()  # undoes an import whose command was killed
         project, out = project_named(options["slug"]), options["out"]
         snapshot = snapshot_named(project, options["snapshot"]) if options["snapshot"] is not None else None
         table = export_table(project, options["what"], snapshot)

@@ -1,0 +1,54 @@
+"""A study that is two thirds done: agreement to read, disputes to settle, a trained model and posts left to label."""
+
+import random
+import sys
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from annotation.projects import create_project
+from annotation.queue.enqueue import enqueue, round_named
+from annotation.schemes.loading import preset
+from collection.models import Origin
+from collection.posts import post_rows, store_posts
+from collection.records import PostRecord
+from modeling.demo.colleagues import COLLEAGUES, SLUG, work_through
+from modeling.demo.posts import demo_posts
+from modeling.models import Run
+from modeling.runs.starting import train
+from tiebreak.projects.members import account_named, set_role
+from tiebreak.projects.models import Link, Project, Role
+from tiebreak.projects.tokens import issue_link
+
+VISITOR = "you"
+LABELLED = 200
+
+
+def prepare_demo() -> str:
+    """Build the demo if it is not there yet, and return a link that signs the visitor in."""
+    visitor = account_named(VISITOR, create=True)
+    project = Project.objects.filter(slug=SLUG).first() or _build(visitor)
+    if not Run.objects.filter(project=project).exists():
+        train(project, "quick", activate=True)
+    return issue_link(Link.Purpose.SIGN_IN, project, user=visitor)
+
+
+@transaction.atomic
+def _build(visitor: User) -> Project:
+    print("Building the demo project…", file=sys.stderr)
+    visitor.is_staff = visitor.is_superuser = True
+    visitor.save()
+    project = create_project(SLUG, *preset("olid"), name="Demo", manager=visitor)
+    for name in COLLEAGUES:
+        set_role(project, account_named(name, create=True), Role.ANNOTATOR)
+
+    chance = random.Random(0)
+    records = [PostRecord(post.id, post.text, post.language) for post in demo_posts().values()]
+    chance.shuffle(records)
+    origin = Origin.objects.create(project=project, name="Demo posts (model-written, model-labelled)")
+    store_posts(origin, post_rows(project, records))
+    posts = [(pk, "random") for pk in origin.posts.order_by("pk").values_list("pk", flat=True)]
+    enqueue(round_named(project), posts[:LABELLED], chance)
+    work_through(project)
+    enqueue(round_named(project), posts[LABELLED:], chance)
+    return project
