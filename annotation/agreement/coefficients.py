@@ -3,9 +3,9 @@
 `votes` has a row for each pattern of votes and a column for each class, and `items` says how many items show each
 pattern. Every row has two votes or more.
 
-An interval is the delta method's, taken after adding about two imaginary items that agree and two that do not. For raw
-agreement between two votes that is the Agresti-Coull interval. Without them, a rare class or a small sample gives an
-interval that is far too narrow, or has no width at all.
+An interval spans two from the delta method: the textbook one, and the one after adding about two imaginary items that
+agree and two that do not, as Agresti and Coull do for a proportion. The first alone is far too narrow for a rare class
+or a small sample, or has no width at all. The second alone sits too high where agreement on a rare class is poor.
 """
 
 from collections.abc import Callable
@@ -76,10 +76,9 @@ def cohen_kappa(table: Array) -> Estimate | None:
     if len(used) < 2:
         return None
     table, same = table[used][:, used], np.eye(len(used))
-    padded = table + IMAGINARY_ITEMS / 2 / len(used) * (same + (1 - same) / (len(used) - 1))
-    rows, columns = padded.sum(1) / padded.sum(), padded.sum(0) / padded.sum()
-    fit = _beyond_chance(same.ravel(), padded.ravel(), rows @ columns, np.add.outer(columns, rows).ravel())
-    return _around(inter_rater.cohens_kappa(table, return_results=False), fit, padded.ravel(), -1)
+    imaginary = IMAGINARY_ITEMS / 2 / len(used) * (same + (1 - same) / (len(used) - 1))
+    plain, padded = (_delta_method(_cohen(cells), cells.ravel()) for cells in (table, table + imaginary))
+    return _spanning(inter_rater.cohens_kappa(table, return_results=False), plain, padded, -1)
 
 
 def _classes_used(votes: Array) -> int:
@@ -97,24 +96,30 @@ def _row_per_item(votes: Array, items: Array) -> Array:
 def _estimate(
     fit: Callable[[Array, Array], Fit], votes: Array, items: Array, value: float | None = None, floor: float = -1
 ) -> Estimate:
-    padded_votes, padded_items = _with_imaginary_items(votes, items)
-    value = fit(votes, items)[0] if value is None else value
-    return _around(value, fit(padded_votes, padded_items), padded_items, floor)
+    plain = _delta_method(fit(votes, items), items)
+    votes, items = _with_imaginary_items(votes, items)
+    padded = _delta_method(fit(votes, items), items)
+    return _spanning(plain.value if value is None else value, plain, padded, floor)
 
 
 def _with_imaginary_items(votes: Array, items: Array) -> tuple[Array, Array]:
-    """Half agree and half are split, evenly over the classes in use."""
+    """Half are unanimous and half split down the middle, evenly over the classes in use."""
     used = np.argsort(-(items @ votes), kind="stable")[: max(_classes_used(votes), 2)]
     single = np.eye(votes.shape[1])[used]
     split = np.array([one + other for one, other in combinations(single, 2)])
     weights = [np.full(len(rows), IMAGINARY_ITEMS / 2 / len(rows)) for rows in (single, split)]
-    return np.vstack([votes, 2 * single, split]), np.concatenate([items, *weights])
+    size = _mean(votes.sum(1), items)
+    return np.vstack([votes, size * single, size / 2 * split]), np.concatenate([items, *weights])
 
 
-def _around(value: float, fit: Fit, items: Array, floor: float) -> Estimate:
-    centre, pull = fit
-    margin = Z * np.sqrt(items @ (pull - _mean(pull, items)) ** 2) / items.sum()
-    low, high = max(centre - margin, floor), min(centre + margin, 1)
+def _delta_method(fit: Fit, items: Array) -> Estimate:
+    value, pull = fit
+    margin = Z * float(np.sqrt(items @ (pull - _mean(pull, items)) ** 2) / items.sum())
+    return Estimate(value, value - margin, value + margin)
+
+
+def _spanning(value: float, one: Estimate, other: Estimate, floor: float) -> Estimate:
+    low, high = max(min(one.low, other.low), floor), min(max(one.high, other.high), 1)
     return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
 
@@ -135,6 +140,12 @@ def _raw(votes: Array, items: Array) -> Fit:
 def _beyond_chance(agreeing: Array, items: Array, chance: float, pull_on_chance: Array) -> Fit:
     value = (_mean(agreeing, items) - chance) / (1 - chance)
     return value, (agreeing - (1 - value) * pull_on_chance) / (1 - chance)
+
+
+def _cohen(table: Array) -> Fit:
+    rows, columns = table.sum(1) / table.sum(), table.sum(0) / table.sum()
+    pull = np.add.outer(columns, rows).ravel()
+    return _beyond_chance(np.eye(len(table)).ravel(), table.ravel(), float(rows @ columns), pull)
 
 
 def _matching(votes: Array, items: Array) -> tuple[float, Array]:
