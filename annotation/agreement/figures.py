@@ -47,7 +47,8 @@ class Comparison:
 
     def summary(self) -> Figures:
         level, votes, items = self.level, self.votes, self.items
-        about = {"level": level.name, "title": level.title, "metric": "ordinal" if level.ordered else "nominal"}
+        metric = "ordinal" if level.ordered else "nominal"
+        about = {"level": level.name, "heading": level.heading, "title": level.title, "metric": metric}
         more = flat(fleiss=coefficients.fleiss_kappa(votes, items), ac1=coefficients.gwet_ac1(votes, items))
         return about | self.brief() | more | {"votes": int(items @ votes.sum(1))}
 

@@ -8,7 +8,7 @@ from functools import partial
 from annotation.schemes.tree import Scheme, prefixes
 
 Votes = Mapping[str, int]  # how many votes each label or class has on one item
-WHOLE = "whole"
+WHOLE, GRADE = "whole", "grade"
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Level:
     classes: list[str]
     ordered: bool
     sort: Callable[[Iterable[str]], dict[str, tuple[str, str]]]  # gives each label that counts its group and class
+
+    @property
+    def heading(self) -> str:
+        return self.title if self.name in (WHOLE, GRADE) else f"Level {self.name}"
 
     def groups(self, votes: Votes) -> list[Counter[str]]:
         """The votes on an item that can be compared with each other, by class."""
@@ -50,9 +54,9 @@ def other_levels(scheme: Scheme) -> list[Level]:
             for parent in parents:
                 answers = [path for path in paths if path.startswith(f"{parent}/")]
                 levels.append(_level(scheme, f"{name} after {parent}", answers))
-    if derived := scheme.data.get("derived"):
-        grades = partial(_grades, derived["mapping"])
-        levels.append(Level("grade", str(derived["name"]).capitalize(), list(derived["grades"]), True, grades))
+    if scheme.derived:
+        name, grades = scheme.derived.name.capitalize(), list(scheme.derived.grades)
+        levels.append(Level(GRADE, name, grades, True, partial(_grades, scheme)))
     return levels
 
 
@@ -76,5 +80,5 @@ def _whole_paths(scheme: Scheme, labels: Iterable[str]) -> dict[str, tuple[str, 
     return {label: ("", next(path for path in prefixes(label) if path in given)) for label in given}
 
 
-def _grades(mapping: Mapping[str, str], labels: Iterable[str]) -> dict[str, tuple[str, str]]:
-    return {label: ("", mapping[path]) for label in labels for path in prefixes(label) if path in mapping}
+def _grades(scheme: Scheme, labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+    return {label: ("", grade) for label in labels if label in scheme.answers and (grade := scheme.grade_of(label))}

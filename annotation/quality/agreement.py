@@ -49,8 +49,8 @@ class Agreement:
     arm: str = ""
 
     def __post_init__(self) -> None:
-        scheme = current_version(self.round.project_id).scheme
-        self.scheme_levels, self.other_levels = scheme_levels(scheme), other_levels(scheme)
+        self.scheme = current_version(self.round.project_id).scheme
+        self.scheme_levels, self.other_levels = scheme_levels(self.scheme), other_levels(self.scheme)
         if self.arm and self.arm not in self.arms:
             known = f" There are: {', '.join(self.arms)}." if self.arms else ""
             raise Refusal(f"The round “{self.round}” has no sampling arm “{self.arm[:80]}”.{known}")
@@ -58,6 +58,11 @@ class Agreement:
     @cached_property
     def arms(self) -> list[str]:
         return sorted(arm for arm, _ in summed(tallies(self.round, Kind.STATE), "arm"))
+
+    @property
+    def distinct_levels(self) -> list[Level]:
+        """In a scheme of one level, the whole path would only repeat it."""
+        return self.scheme_levels + self.other_levels[0 if self.scheme_levels[1:] else 1 :]
 
     def level_named(self, name: str) -> Level:
         levels = {level.name: level for level in self.scheme_levels + self.other_levels}
@@ -148,6 +153,13 @@ def pair_figures(level: Level, labels: PairLabels) -> dict[tuple[int, int], Figu
 
     tables = {pair: figures.pair_table(level, counts)[1] for pair, counts in labels.items()}
     return {pair: figures.pair_figures(table) for pair, table in tables.items() if table.any()}
+
+
+def pair_matrix(level: Level, labels: Counter[tuple[str, str]]) -> Figures:
+    from annotation.agreement import figures
+
+    classes, table = figures.pair_table(level, labels)
+    return {"classes": classes, "items": table.astype(int).tolist()}
 
 
 def level_figures(round: Round, arm: str = "") -> list[Figures]:

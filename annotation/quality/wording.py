@@ -11,5 +11,5 @@ def number(value: float | None, percent: bool = False, digits: int = 3) -> str:
     return f"{value:.{digits - 2}%}" if percent else f"{value:z.{digits}f}"
 
 
-def interval(ends: Sequence[float] | None, percent: bool = False) -> str:
-    return f"{number(ends[0], percent)} to {number(ends[1], percent)}" if ends else ""
+def interval(ends: Sequence[float] | None, percent: bool = False, digits: int = 3) -> str:
+    return " to ".join(number(end, percent, digits) for end in ends) if ends else ""

@@ -50,7 +50,8 @@ def _describe(level: Figures, with_pairs: bool) -> str:
         ]
     width = max(len(name) for name, _, _ in rows)
     ordinal = "; alpha is ordinal" if level["metric"] == "ordinal" else ""
-    lines = [f"{level['level']}: {level['title']} (n = {level['items']:,}{ordinal})"]
+    title = ": ".join(dict.fromkeys([level["heading"], level["title"]]))
+    lines = [f"{title} (n = {level['items']:,}{ordinal})"]
     for name, figures, key in rows:
         ends = interval(figures[f"{key}_interval"], key == "percent")
         value = f"{number(figures[key], key == 'percent'):>6}  95% interval {ends}" if ends else "undefined"

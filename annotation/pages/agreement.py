@@ -1,0 +1,167 @@
+"""Agreement in a round, and the posts behind its figures."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+
+from annotation.agreement.levels import Level
+from annotation.models import Annotator, Item, Round
+from annotation.pages.overview import chosen_round
+from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, pair_figures, pair_matrix, shown_name
+from annotation.quality.cells import Cell
+from annotation.quality.charts import shade, trend_chart
+from annotation.quality.counts import item_counts
+from annotation.queue.people import annotator_for, labellers
+from annotation.queue.voting import reveal
+from annotation.tallies import UNFINISHED, votes_in
+from tiebreak.database import consistent_read
+from tiebreak.errors import Refusal
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+
+MOST_CHOSEN = 24
+POSTS_PER_PAGE = 50
+
+
+class Selection:
+    """The round, arm, level and people that the address asks for."""
+
+    def __init__(self, request: ProjectRequest) -> None:
+        self.rounds = list(request.project.rounds.order_by("pk"))
+        round = chosen_round(request, self.rounds, item_counts(self.rounds))
+        try:
+            self.agreement = Agreement(round, request.GET.get("arm", ""))
+            self.level = self.agreement.level_named(request.GET.get("level", "A"))
+        except Refusal as refusal:
+            raise Http404(str(refusal)) from None
+        self.named = Can.MANAGE.held_by(request.role)
+        self.query = urlencode({"round": round.name, "arm": self.agreement.arm, "level": self.level.name})
+        asked = request.GET.getlist("person")
+        self.chosen = sorted((one for one in self.agreement.people if str(one.pk) in asked), key=lambda one: one.pk)
+
+    def names(self, people: Sequence[Annotator]) -> dict[int, str]:
+        return {person.pk: shown_name(person, self.named) for person in people}
+
+
+@project_page(Can.READ)
+def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
+    with consistent_read():
+        selection = Selection(request)
+        agreement, level = selection.agreement, selection.level
+        comparisons = {one.name: compare(one, agreement.patterns) for one in agreement.distinct_levels}
+        comparison = comparisons.get(level.name) or compare(level, agreement.patterns)
+        people = selection.chosen[:MOST_CHOSEN] if selection.chosen[1:] else agreement.people[:MOST_PEOPLE]
+        periods = [period for period in agreement.trend(level) if period["items"]]
+        published = project.guidelines.filter(number__gt=1).values_list("number", "created_at")
+        context = {
+            "selection": selection,
+            "agreement": agreement,
+            "level": level,
+            "levels": [one.summary() for one in comparisons.values()],
+            "classes": comparison.by_class() if comparison.item_count else [],
+            "matrix": _matrix(**comparison.confusion()),
+            "everyone": sorted(selection.names(agreement.people).items(), key=lambda person: person[1].casefold()),
+            "shown": selection.names(people),
+            "most_chosen": MOST_CHOSEN,
+            "heat_map": _heat_map(selection, people),
+            "periods": periods,
+            "chart": trend_chart(periods, {number: timezone.localdate(when) for number, when in published}),
+            "guidelines": [version for version in agreement.guidelines(level) if version["items"]],
+            "by_round": _by_round(selection.rounds, level),
+        }
+    return render(request, "quality/agreement.html", context)
+
+
+def _matrix(classes: list[str], items: list[list[int]]) -> list[tuple[str, list[tuple[str, int, int]]]]:
+    """Classes that nobody chose are left out. A cell is shaded by its share of the row."""
+    used = [n for n in range(len(classes)) if any(items[n]) or any(row[n] for row in items)]
+
+    def cell(row: int, column: int) -> tuple[str, int, int]:
+        posts = items[row][column]
+        return urlencode({"row": classes[row], "column": classes[column]}), posts, shade(posts / max(sum(items[row]), 1))
+
+    return [(classes[row], [cell(row, column) for column in used]) for row in used]
+
+
+def _heat_map(selection: Selection, people: Sequence[Annotator]) -> dict[str, Any]:
+    """The lower triangle of everyone against everyone."""
+    pairs = pair_figures(selection.level, selection.agreement.pair_labels(people))
+    names = sorted(selection.names(people).items(), key=lambda person: person[1].casefold())
+
+    def cell(one: int, other: int) -> dict[str, Any] | None:
+        figures = pairs.get((min(one, other), max(one, other)))
+        return figures and figures | {"shade": shade(figures["cohen"]), "query": f"person={one}&person={other}"}
+
+    rows = [(name, [cell(pk, other) for other, _ in names[:n]]) for n, (pk, name) in enumerate(names)]
+    return {"columns": [name for _, name in names[:-1]], "rows": rows[1:]}
+
+
+def _by_round(rounds: list[Round], level: Level) -> list[tuple[Round, dict[str, Any]]]:
+    figures = [(round, compare(level, Agreement(round).patterns).brief()) for round in rounds] if rounds[1:] else []
+    return [(round, found) for round, found in figures if found["items"]]
+
+
+@project_page(Can.READ)
+def pair_page(request: ProjectRequest, project: Project) -> HttpResponse:
+    selection = Selection(request)
+    labels = selection.agreement.pair_labels(selection.chosen) if len(selection.chosen) == 2 else {}
+    if not labels:
+        raise Http404("These two share no post here.")
+    [(pair, counts)] = labels.items()
+    context = {
+        "selection": selection,
+        "names": list(selection.names(selection.chosen).values()),
+        "levels": [(one, pair_figures(one, labels).get(pair)) for one in selection.agreement.distinct_levels],
+        "matrix": _matrix(**pair_matrix(selection.level, counts)),
+        "pair_query": f"&person={pair[0]}&person={pair[1]}",
+    }
+    return render(request, "quality/pair.html", context)
+
+
+@project_page(Can.READ)
+def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
+    selection = Selection(request)
+    agreement, pair = selection.agreement, selection.chosen if len(selection.chosen) == 2 else []
+    cell = Cell(selection.level, request.GET.get("row", ""), request.GET.get("column", ""), [one.pk for one in pair])
+    before = request.GET.get("before", "")
+    if not {cell.row, cell.column} <= {*cell.level.classes, *agreement.scheme.answers} or len(before) > 18:
+        raise Http404("No such cell.")
+    items = agreement.items().filter(pk__lt=int(before)) if before.isdecimal() else agreement.items()
+    stays_blind = labellers(agreement.round).contains(request.user)
+    if stays_blind:
+        items = items.exclude(state__in=UNFINISHED)
+    found = list(islice(cell.search(items, agreement.scheme), POSTS_PER_PAGE + 1))
+    shown = Item.objects.filter(pk__in=found[:POSTS_PER_PAGE])
+    if Can.LABEL.held_by(request.role):
+        own = Item.objects.filter(pk__in=found, votes__annotator__user=request.user).values("pk")
+        if (swayed := shown.filter(Q(state__in=UNFINISHED) | Q(pk__in=own))).exists():
+            reveal(swayed, annotator_for(project, request.user))
+    names = selection.names(agreement.people)
+    context = {
+        "selection": selection,
+        "cell": cell,
+        "names": [names[person.pk] for person in pair],
+        "stays_blind": stays_blind,
+        "posts": [
+            (item, [(names.get(person, ""), label) for person, label in votes_in(item.first_votes)])
+            for item in shown.select_related("post").order_by("-pk")
+        ],
+        "before": found[POSTS_PER_PAGE - 1] if len(found) > POSTS_PER_PAGE else None,
+    }
+    return render(request, "quality/posts.html", context)
+
+
+urlpatterns = [
+    path("p/<slug>/agreement/", agreement_page, name="agreement"),
+    path("p/<slug>/agreement/pair/", pair_page, name="agreement-pair"),
+    path("p/<slug>/agreement/posts/", posts_page, name="agreement-posts"),
+]
+tabs = [Tab(40, "Agreement", "agreement", Can.READ, "Quality")]

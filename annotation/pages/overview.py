@@ -1,0 +1,111 @@
+"""The first page of a project. It asks for itself again every few seconds."""
+
+from collections import Counter
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import path
+from xxhash import xxh3_64_hexdigest
+
+from annotation.models import Item, Round
+from annotation.quality import progress
+from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, pair_figures, shown_name
+from annotation.quality.counts import ItemCount, item_counts
+from annotation.queue.access import stuck_items
+from annotation.queue.people import labellers
+from annotation.schemes.loading import current_version
+from collection.models import Post, Split
+from tiebreak.database import consistent_read
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+
+MOST_PAIRS = 6
+WAYS = {"agreement": "agreement", "majority": "majority", "adjudication": "an adjudicator", "single": "one vote"}
+
+
+def chosen_round(request: ProjectRequest, rounds: list[Round], counts: list[ItemCount]) -> Round:
+    """The one asked for, or else the first that holds anything."""
+    if name := request.GET.get("round"):
+        for round in rounds:
+            if round.name == name:
+                return round
+        raise Http404("No such round.")
+    queued = {count.round_id for count in counts if count.settled_by != "import"}
+    in_use = queued or {count.round_id for count in counts}
+    return next((round for round in rounds if round.pk in in_use), rounds[0])
+
+
+@project_page(Can.READ)
+def overview(request: ProjectRequest, project: Project) -> HttpResponse:
+    with consistent_read():
+        live = render_to_string("quality/_overview.html", _context(request, project), request)
+    version = xxh3_64_hexdigest(live.encode())
+    if request.GET.get("seen") == version and "HX-Request" in request.headers:
+        return HttpResponse(status=204)  # so the reader keeps their selection and focus
+    return render(request, "quality/overview.html", {"live": live, "version": version})
+
+
+def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
+    rounds, scheme = list(project.rounds.order_by("pk")), current_version(project.pk).scheme
+    counts = item_counts(rounds)
+    round = chosen_round(request, rounds, counts)
+    done = progress.Progress.of([count for count in counts if count.round_id == round.pk])
+    yielding = {round.pk for round in rounds if round.yields_gold}
+    classes = progress.gold_by_class(counts)
+    gold = sum(count.items for count in counts if count.is_gold)
+    people = labellers(round).count()
+    stuck = Counter(stuck_items(round).values_list("state", flat=True)) if done.remaining else Counter()
+    return _agreement(round, Can.MANAGE.held_by(request.role)) | {
+        "rounds": rounds,
+        "round": round,
+        "progress": done,
+        "ways": [(words, done.settled_by[way]) for way, words in WAYS.items() if done.settled_by[way]],
+        "people": people,
+        "step": _next_step(project, round, done, people),
+        "stuck_tie_breaks": stuck[Item.State.TIE_BREAK],
+        "stuck_open": stuck[Item.State.OPEN],
+        "forecast": None if round.paused else progress.forecast(round, done.remaining),
+        "gold": gold,
+        "classes": [
+            (path, classes[path].total() / gold, [classes[path][split] for split in Split.values])
+            for path in scheme.answers
+            if path in classes
+        ],
+        "thin": progress.thin_test_classes(scheme, [count for count in counts if count.round_id in yielding]),
+        "fewest_to_score": progress.FEWEST_TO_SCORE,
+    }
+
+
+def _agreement(round: Round, named: bool) -> dict[str, Any]:
+    agreement = Agreement(round)
+    levels = agreement.scheme_levels
+    names = {person.pk: shown_name(person, named) for person in agreement.people[:MOST_PEOPLE]}
+    labels = agreement.pair_labels(agreement.people[:MOST_PEOPLE])
+    busiest = {pair: labels[pair] for pair in sorted(labels, key=lambda pair: -labels[pair].total())[:MOST_PAIRS]}
+    by_level = [pair_figures(level, busiest) for level in levels]
+    return {
+        "levels": [compare(level, agreement.patterns).summary() for level in levels],
+        "pairs": [([names[one] for one in pair], [found.get(pair) for found in by_level]) for pair in sorted(busiest)],
+        "more_pairs": len(labels) > MOST_PAIRS or len(agreement.people) > MOST_PEOPLE,
+    }
+
+
+def _next_step(project: Project, round: Round, done: progress.Progress, people: int) -> str:
+    if not done.queued:
+        if done.imported:
+            return "use-imported"
+        return "sample" if Post.objects.pool(project).exists() else "import"
+    if not done.remaining:
+        return "discuss" if not round.yields_gold else "adjudicate" if done.states[Item.State.DISPUTED] else "export"
+    if round.paused:
+        return "resume"
+    if people < (round.votes_per_item or 1):
+        return "invite"
+    return "" if done.first_votes else "label"
+
+
+urlpatterns = [path("p/<slug>/overview/", overview, name="overview")]
+tabs = [Tab(10, "Overview", "overview", Can.READ)]

@@ -1,0 +1,39 @@
+"""The posts behind a cell of a confusion matrix."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from annotation.agreement.levels import Level
+from annotation.models import Item
+from annotation.schemes.tree import Scheme
+from annotation.tallies import votes_in
+
+
+@dataclass(frozen=True)
+class Cell:
+    level: Level
+    row: str
+    column: str
+    pair: Sequence[int] = ()  # the annotators of the row and the column; without them, any two
+
+    def holds(self, first_votes: str) -> bool:
+        labels = dict(votes_in(first_votes))
+        if self.pair:
+            return self.level.compare(*(labels.get(person, "") for person in self.pair)) == (self.row, self.column)
+        wanted = Counter([self.row, self.column])
+        return any(wanted <= group for group in self.level.groups(Counter(labels.values())))
+
+    def search(self, items: QuerySet[Item], scheme: Scheme) -> Iterator[int]:
+        """Their ids, newest first. The database narrows the search by text, and `holds` has the last word."""
+        for name, person in zip((self.row, self.column), self.pair or ("", ""), strict=True):
+            labels = [label for label in scheme.answers if self.level.sort([label]).get(label, ("", ""))[1] == name]
+            starts = [label for label in labels if label.rpartition("/")[0] not in labels]
+            items = items.filter(Q(*(("first_votes__contains", f"{person}:{x}") for x in starts), _connector=Q.OR))
+        rows = items.order_by("-pk").values_list("pk", "first_votes")
+        batch = list(rows[:500])
+        while batch:
+            yield from (pk for pk, first_votes in batch if self.holds(first_votes))
+            batch = list(rows.filter(pk__lt=batch[-1][0])[:5000]) if len(batch) >= 500 else []
