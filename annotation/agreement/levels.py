@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from annotation.schemes.tree import Scheme, prefixes
+from tiebreak.errors import Refusal
 
 Votes = Mapping[str, int]  # how many votes each label or class has on one item
 WHOLE, GRADE = "whole", "grade"
@@ -58,6 +59,18 @@ def other_levels(scheme: Scheme) -> list[Level]:
         name, grades = scheme.derived.name.capitalize(), list(scheme.derived.grades)
         levels.append(Level(GRADE, name, grades, True, partial(_grades, scheme)))
     return levels
+
+
+def distinct_levels(scheme: Scheme) -> list[Level]:
+    """All of them, except a whole path that would only repeat the scheme's one level."""
+    return scheme_levels(scheme) + other_levels(scheme)[0 if scheme.levels[1:] else 1 :]
+
+
+def level_named(scheme: Scheme, name: str) -> Level:
+    levels = {level.name: level for level in scheme_levels(scheme) + other_levels(scheme)}
+    if name not in levels:
+        raise Refusal(f"There is no level “{name[:80]}”. There are: {', '.join(levels)}.")
+    return levels[name]
 
 
 def _parents(paths: list[str]) -> list[str]:

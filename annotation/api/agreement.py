@@ -8,25 +8,44 @@ from rest_framework.response import Response
 
 from annotation.models import Round
 from annotation.quality.agreement import MOST_PEOPLE, agreement_report
+from annotation.quality.annotators import annotators_report
 from annotation.queue.enqueue import round_named
 from tiebreak.api import caller
 from tiebreak.projects.access import Can, enter
 
 
-class Query(serializers.Serializer[Any]):
+class AgreementQuery(serializers.Serializer[Any]):
     round = serializers.CharField(default=Round.MAIN)
     arm = serializers.CharField(default="")
     people = serializers.IntegerField(min_value=0, default=MOST_PEOPLE)
 
 
+class AnnotatorsQuery(serializers.Serializer[Any]):
+    round = serializers.CharField(default="")
+    level = serializers.CharField(default="A")
+
+
+def _asked(shape: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    query = shape(data=request.query_params)
+    query.is_valid(raise_exception=True)
+    return dict(query.validated_data)
+
+
 @api_view(["GET"])
 def agreement(request: Request, slug: str) -> Response:
     project, role = enter(caller(request), Can.READ, slug=slug)
-    query = Query(data=request.query_params)
-    query.is_valid(raise_exception=True)
-    asked = query.validated_data
+    asked = _asked(AgreementQuery, request)
     round = round_named(project, asked["round"])
     return Response(agreement_report(round, asked["arm"], named=Can.MANAGE.held_by(role), people=asked["people"]))
 
 
-urlpatterns = [path("projects/<slug>/agreement/", agreement, name="api-agreement")]
+@api_view(["GET"])
+def annotators(request: Request, slug: str) -> Response:
+    project, role = enter(caller(request), Can.READ, slug=slug)
+    return Response(annotators_report(project, **_asked(AnnotatorsQuery, request), named=Can.MANAGE.held_by(role)))
+
+
+urlpatterns = [
+    path("projects/<slug>/agreement/", agreement, name="api-agreement"),
+    path("projects/<slug>/annotators/", annotators, name="api-annotators"),
+]

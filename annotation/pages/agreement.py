@@ -11,7 +11,8 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
 
-from annotation.agreement.levels import Level
+from annotation.agreement.levels import Level, distinct_levels, level_named
+from annotation.display import present
 from annotation.models import Annotator, Item, Round
 from annotation.pages.overview import chosen_round
 from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, pair_figures, pair_matrix, shown_name
@@ -39,7 +40,7 @@ class Selection:
         round = chosen_round(request, self.rounds, item_counts(self.rounds))
         try:
             self.agreement = Agreement(round, request.GET.get("arm", ""))
-            self.level = self.agreement.level_named(request.GET.get("level", "A"))
+            self.level = level_named(self.agreement.scheme, request.GET.get("level", "A"))
         except Refusal as refusal:
             raise Http404(str(refusal)) from None
         self.named = Can.MANAGE.held_by(request.role)
@@ -56,7 +57,7 @@ def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
     with consistent_read():
         selection = Selection(request)
         agreement, level = selection.agreement, selection.level
-        comparisons = {one.name: compare(one, agreement.patterns) for one in agreement.distinct_levels}
+        comparisons = {one.name: compare(one, agreement.patterns) for one in distinct_levels(agreement.scheme)}
         comparison = comparisons.get(level.name) or compare(level, agreement.patterns)
         people = selection.chosen[:MOST_CHOSEN] if selection.chosen[1:] else agreement.people[:MOST_PEOPLE]
         periods = [period for period in agreement.trend(level) if period["items"]]
@@ -86,7 +87,11 @@ def _matrix(classes: list[str], items: list[list[int]]) -> list[tuple[str, list[
 
     def cell(row: int, column: int) -> tuple[str, int, int]:
         posts = items[row][column]
-        return urlencode({"row": classes[row], "column": classes[column]}), posts, shade(posts / max(sum(items[row]), 1))
+        return (
+            urlencode({"row": classes[row], "column": classes[column]}),
+            posts,
+            shade(posts / max(sum(items[row]), 1)),
+        )
 
     return [(classes[row], [cell(row, column) for column in used]) for row in used]
 
@@ -119,7 +124,7 @@ def pair_page(request: ProjectRequest, project: Project) -> HttpResponse:
     context = {
         "selection": selection,
         "names": list(selection.names(selection.chosen).values()),
-        "levels": [(one, pair_figures(one, labels).get(pair)) for one in selection.agreement.distinct_levels],
+        "levels": [(one, pair_figures(one, labels).get(pair)) for one in distinct_levels(selection.agreement.scheme)],
         "matrix": _matrix(**pair_matrix(selection.level, counts)),
         "pair_query": f"&person={pair[0]}&person={pair[1]}",
     }
@@ -151,7 +156,11 @@ def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
         "names": [names[person.pk] for person in pair],
         "stays_blind": stays_blind,
         "posts": [
-            (item, [(names.get(person, ""), label) for person, label in votes_in(item.first_votes)])
+            (
+                item,
+                present(item.post, project),
+                [(names.get(person, ""), label) for person, label in votes_in(item.first_votes)],
+            )
             for item in shown.select_related("post").order_by("-pk")
         ],
         "before": found[POSTS_PER_PAGE - 1] if len(found) > POSTS_PER_PAGE else None,

@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from django.urls import path
 from xxhash import xxh3_64_hexdigest
 
+from annotation.agreement.levels import scheme_levels
 from annotation.models import Item, Round
 from annotation.quality import progress
 from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, pair_figures, shown_name
@@ -81,7 +82,7 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
 
 def _agreement(round: Round, named: bool) -> dict[str, Any]:
     agreement = Agreement(round)
-    levels = agreement.scheme_levels
+    levels = scheme_levels(agreement.scheme)
     names = {person.pk: shown_name(person, named) for person in agreement.people[:MOST_PEOPLE]}
     labels = agreement.pair_labels(agreement.people[:MOST_PEOPLE])
     busiest = {pair: labels[pair] for pair in sorted(labels, key=lambda pair: -labels[pair].total())[:MOST_PAIRS]}

@@ -15,6 +15,7 @@ from annotation.agreement.levels import Level, Votes, other_levels, scheme_level
 from annotation.models import Annotator, Item, Round, Tally
 from annotation.quality.counts import summed, tallies
 from annotation.schemes.loading import current_version
+from annotation.schemes.tree import Scheme
 from annotation.tallies import MOST_PAIRED, Kind, votes_in
 from tiebreak.database import consistent_read
 from tiebreak.errors import Refusal
@@ -49,26 +50,17 @@ class Agreement:
     arm: str = ""
 
     def __post_init__(self) -> None:
-        self.scheme = current_version(self.round.project_id).scheme
-        self.scheme_levels, self.other_levels = scheme_levels(self.scheme), other_levels(self.scheme)
         if self.arm and self.arm not in self.arms:
             known = f" There are: {', '.join(self.arms)}." if self.arms else ""
             raise Refusal(f"The round “{self.round}” has no sampling arm “{self.arm[:80]}”.{known}")
 
     @cached_property
+    def scheme(self) -> Scheme:
+        return current_version(self.round.project_id).scheme
+
+    @cached_property
     def arms(self) -> list[str]:
         return sorted(arm for arm, _ in summed(tallies(self.round, Kind.STATE), "arm"))
-
-    @property
-    def distinct_levels(self) -> list[Level]:
-        """In a scheme of one level, the whole path would only repeat it."""
-        return self.scheme_levels + self.other_levels[0 if self.scheme_levels[1:] else 1 :]
-
-    def level_named(self, name: str) -> Level:
-        levels = {level.name: level for level in self.scheme_levels + self.other_levels}
-        if name not in levels:
-            raise Refusal(f"There is no level “{name[:80]}”. There are: {', '.join(levels)}.")
-        return levels[name]
 
     def _tallies(self, kind: Tally.Kind) -> QuerySet[Tally]:
         return tallies(self.round, kind, self.arm)
@@ -165,7 +157,7 @@ def pair_matrix(level: Level, labels: Counter[tuple[str, str]]) -> Figures:
 def level_figures(round: Round, arm: str = "") -> list[Figures]:
     """The main figures of each level of the scheme."""
     agreement = Agreement(round, arm)
-    return [compare(level, agreement.patterns).summary() for level in agreement.scheme_levels]
+    return [compare(level, agreement.patterns).summary() for level in scheme_levels(agreement.scheme)]
 
 
 def agreement_report(round: Round, arm: str = "", *, named: bool = False, people: int = MOST_PEOPLE) -> Figures:
@@ -188,13 +180,13 @@ def agreement_report(round: Round, arm: str = "", *, named: bool = False, people
                 "trend": agreement.trend(level),
             }
 
-        whole, *others = map(describe, agreement.other_levels)
+        whole, *others = map(describe, other_levels(agreement.scheme))
         return {
             "round": round.name,
             "arm": arm or None,
             "annotators": len(names),
             "annotators_in_pairs": min(people, len(names)),
-            "levels": [describe(level) for level in agreement.scheme_levels],
+            "levels": [describe(level) for level in scheme_levels(agreement.scheme)],
             "whole_path": whole,
             "other_levels": others,
         }

@@ -22,6 +22,13 @@ def estimate(figures: dict[str, Any], name: str, digits: int = 3) -> SafeString:
     return format_html('{} <small class="interval">{}</small>', value, ends)
 
 
+@register.simple_tag
+def fraction(part: int, whole: int) -> SafeString | str:
+    if not whole:
+        return UNDEFINED
+    return format_html('{} <small class="interval">{}</small>', share(part / whole), f"{part:,} of {whole:,}")
+
+
 @register.filter
 def share(value: float | None) -> str:
     return number(value, percent=True)

@@ -1,0 +1,110 @@
+"""What a set of votes says about each person who cast them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotation.agreement import dawid_skene
+from annotation.agreement.coefficients import Array
+from annotation.agreement.dawid_skene import Numbers
+from annotation.agreement.levels import Level
+
+FEWEST_VOTES = 30  # before anything is said against someone, or their reliability is estimated
+RECENT_VOTES = 50
+LONG_RUN = 500  # where one answer is nearly always right, it takes this many to tell
+FASTEST_READING = 1.0  # seconds
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One entry for each vote, oldest first. Labels and outcomes are places in `names`."""
+
+    names: Sequence[str]
+    items: Numbers
+    people: Numbers
+    labels: Numbers
+    outcomes: Numbers  # -1 until the item is settled
+    seconds: Array  # NaN where not measured
+
+
+def by_person(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
+    order = np.argsort(votes.people, kind="stable")
+    people, starts = np.unique(votes.people[order], return_index=True)
+    owns = dict(zip(people.tolist(), np.split(order, starts)[1:], strict=True))
+    times = {person: votes.seconds[own][np.isfinite(votes.seconds[own])] for person, own in owns.items()}
+    medians = {person: float(np.median(own)) for person, own in times.items() if len(own)}
+    usual = {person: median for person, median in medians.items() if len(times[person]) >= FEWEST_VOTES}
+    estimates = _reliabilities(votes, level)
+    matches = np.array(
+        [[f"{a}/".startswith(f"{b}/") or b.startswith(f"{a}/") for b in votes.names] for a in votes.names]
+    )
+
+    figures = {}
+    for person, own in owns.items():
+        mix, closed = np.bincount(votes.labels[own]), own[votes.outcomes[own] >= 0]
+        others = [median for other, median in usual.items() if other != person]
+        figures[person] = {
+            "votes": len(own),
+            "median_seconds": medians.get(person),
+            "labels": {votes.names[label]: int(mix[label]) for label in np.flatnonzero(mix)},
+            "settled": len(closed),
+            "matched": int(matches[votes.labels[closed], votes.outcomes[closed]].sum()),
+            "dawid_skene": estimates.get(person),
+            "warnings": list(filter(None, [_rushes(times[person], others), _one_answer(votes, own)])),
+        }
+    return figures
+
+
+def _reliabilities(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
+    """From the items that several people answered. With two people, nothing tells which of them is wrong."""
+    places = [level.sort([name]).get(name, ("", ""))[1] for name in votes.names]
+    answers = np.array([level.classes.index(name) if name in level.classes else -1 for name in places], int)
+    reach = np.flatnonzero(answers[votes.labels] >= 0)
+    _, rows, sizes = np.unique(votes.items[reach], return_inverse=True, return_counts=True)
+    shared = reach[sizes[rows] > 1]
+    people, numbers, counts = np.unique(votes.people[shared], return_inverse=True, return_counts=True)
+    classes, given = np.unique(answers[votes.labels[shared]], return_inverse=True)
+    if len(people) < 3 or len(classes) < 2:
+        return {}
+    model = dawid_skene.fit(votes.items[shared], numbers, given)
+    return {
+        int(person): {"reliability": float(reliability), "accuracy": float(accuracy), "items": int(count)}
+        for person, reliability, accuracy, count in zip(
+            people, model.reliability(), model.accuracy(), counts, strict=True
+        )
+        if count >= FEWEST_VOTES
+    }
+
+
+def _rushes(seconds: Array, others: Sequence[float]) -> str:
+    recent = seconds[-RECENT_VOTES:]
+    if len(recent) < FEWEST_VOTES:
+        return ""
+    median, usual = np.median(recent), np.median(others) if others else 0
+    if median >= max(FASTEST_READING, usual / 4):
+        return ""
+    beside = f", where colleagues take {usual:.1f} s" if others else ""
+    return f"May be rushing: a median of {median:.1f} s on the last {len(recent)} posts{beside}."
+
+
+def _one_answer(votes: Votes, own: Numbers) -> str:
+    """What colleagues said tells a lazy run of one answer from a run of posts that deserve it."""
+    labels = votes.labels
+    for recent in (own[-RECENT_VOTES:], own[-LONG_RUN:]):
+        favourite = np.bincount(labels[recent]).argmax()
+        exceptions = int((labels[recent] != favourite).sum())
+        if len(recent) < FEWEST_VOTES or exceptions > 0.02 * len(recent):
+            continue
+        others, where = np.isin(votes.items, votes.items[recent]), "on the same posts"
+        if others.sum() < len(recent) + FEWEST_VOTES:
+            others, where = np.ones(len(labels), bool), "overall"
+        others[own] = False
+        share = (labels[others] == favourite).mean() if others.sum() >= FEWEST_VOTES else 1
+        if len(recent) * (1 - share) >= 10 + 3 * exceptions:
+            return (
+                f"Gives one answer: {votes.names[favourite]} on {len(recent) - exceptions} of the last "
+                f"{len(recent)} posts, where colleagues give it {share:.0%} of the time {where}."
+            )
+    return ""

@@ -1,0 +1,63 @@
+"""Each annotator's figures, and the hours that they worked."""
+
+import codecs
+from itertools import accumulate, chain
+
+from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.http import content_disposition_header
+
+from annotation.agreement.levels import distinct_levels
+from annotation.gold.formats import encode
+from annotation.quality.annotators import annotators_report
+from annotation.quality.hours import hours_table
+from annotation.schemes.loading import current_version
+from tiebreak.errors import Refusal
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+
+HUES = 8
+
+
+@project_page(Can.READ)
+def annotators(request: ProjectRequest, project: Project) -> HttpResponse:
+    named, scheme = Can.MANAGE.held_by(request.role), current_version(project.pk).scheme
+    try:
+        report = annotators_report(project, request.GET.get("round", ""), request.GET.get("level", "A"), named)
+    except Refusal as refusal:
+        raise Http404(str(refusal)) from None
+    people = report["annotators"]
+    used = [label for label in scheme.answers if any(label in person["labels"] for person in people)]
+    hues = {label: place % HUES for place, label in enumerate(used)}
+    bars = [
+        [
+            (label, hues[label], count, start)
+            for (label, count), start in zip(mix.items(), accumulate(mix.values(), initial=0), strict=False)
+        ]
+        for mix in (person["labels"] for person in people)
+    ]
+    context = {
+        "report": report,
+        "people": list(zip(people, bars, strict=True)),
+        "hues": list(hues.items()),
+        "rounds": list(project.rounds.order_by("pk")),
+        "levels": distinct_levels(scheme),
+        "has_controls": any(person["control"] for person in people),
+    }
+    return render(request, "quality/annotators.html", context)
+
+
+@project_page(Can.READ)
+def hours(request: ProjectRequest, project: Project) -> StreamingHttpResponse:
+    chunks = chain([codecs.BOM_UTF8], encode(hours_table(project, Can.MANAGE.held_by(request.role)), "csv"))
+    headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-hours.csv")}
+    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+urlpatterns = [
+    path("p/<slug>/annotators/", annotators, name="annotators"),
+    path("p/<slug>/annotators/hours.csv", hours, name="hours"),
+]
+tabs = [Tab(41, "Annotators", "annotators", Can.READ, "Quality")]

@@ -1,0 +1,49 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+
+from annotation.display import present
+from annotation.quality.own_work import outvoted, own_figures, show_outvoted
+from annotation.queue.people import annotator_for
+from annotation.schemes.loading import current_version
+from annotation.schemes.wording import label_title
+from annotation.screen import preferences_of
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+from tiebreak.web import translated
+
+POSTS_PER_PAGE = 20
+
+
+@never_cache
+@project_page(Can.LABEL)
+@translated
+def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
+    person, scheme = annotator_for(project, request.user), current_version(project.pk).scheme
+    figures, preferences = own_figures(person, scheme), preferences_of(project, request.user)
+    asked = request.GET.get("page", "")
+    page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 7 else 1
+    found = list(outvoted(person).values_list("pk", flat=True)[(page - 1) * POSTS_PER_PAGE :][: POSTS_PER_PAGE + 1])
+    context = {
+        "own": figures,
+        "mix": [
+            (label_title(scheme, label), figures["labels"][label])
+            for label in scheme.answers
+            if figures["labels"][label]
+        ],
+        "outvoted": [
+            (present(vote.item.post, project), label_title(scheme, vote.label), label_title(scheme, vote.item.label))
+            for vote in show_outvoted(person, found[:POSTS_PER_PAGE])
+        ],
+        "covered": preferences.blur or preferences.mask,
+        "page": page,
+        "more": len(found) > POSTS_PER_PAGE,
+    }
+    return render(request, "quality/my_work.html", context)
+
+
+urlpatterns = [path("p/<slug>/my-work/", my_work, name="my-work")]
+tabs = [Tab(26, _("My work"), "my-work", Can.LABEL)]
