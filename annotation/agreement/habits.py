@@ -48,7 +48,7 @@ def by_person(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
         figures[person] = {
             "votes": len(own),
             "median_seconds": medians.get(person),
-            "labels": {votes.names[label]: int(mix[label]) for label in np.flatnonzero(mix)},
+            "labels": {votes.names[label]: int(mix[label]) for label in np.flatnonzero(mix).tolist()},
             "settled": len(closed),
             "matched": int(matches[votes.labels[closed], votes.outcomes[closed]].sum()),
             "dawid_skene": estimates.get(person),
@@ -93,7 +93,7 @@ def _one_answer(votes: Votes, own: Numbers) -> str:
     """What colleagues said tells a lazy run of one answer from a run of posts that deserve it."""
     labels = votes.labels
     for recent in (own[-RECENT_VOTES:], own[-LONG_RUN:]):
-        favourite = np.bincount(labels[recent]).argmax()
+        favourite = int(np.bincount(labels[recent]).argmax())
         exceptions = int((labels[recent] != favourite).sum())
         if len(recent) < FEWEST_VOTES or exceptions > 0.02 * len(recent):
             continue

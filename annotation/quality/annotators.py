@@ -73,7 +73,7 @@ def annotators_report(project: Project, round: str = "", level: str = "A", named
     scheme = current_version(project.pk).scheme
     habits = habits_in(project, study_votes(rounds), scheme, level_named(scheme, level))
     scores = {kind: checks.scores(project, kind) for kind in (Round.Kind.CONTROL.value, Round.Kind.PRACTICE.value)}
-    people = [
+    people: list[Figures] = [
         {"annotator": shown_name(person, named)}
         | habits.by_person[person.pk]
         | {kind: found[person.pk]._asdict() if person.pk in found else None for kind, found in scores.items()}

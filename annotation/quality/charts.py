@@ -21,7 +21,8 @@ def trend_chart(periods: list[Figures], guidelines: Mapping[int, date]) -> dict[
     """Raw agreement and alpha over time, with a mark where each version of the guidelines came out."""
     if len(periods) < 2:
         return None
-    first, days = periods[0]["from"], (periods[-1]["to"] - periods[0]["from"]).days + 1
+    first: date = periods[0]["from"]
+    days: int = (periods[-1]["to"] - first).days + 1
     lowest = floor(4 * min([0, *(period["alpha_interval"][0] for period in periods if period["alpha"] is not None)]))
 
     def x(*span: date) -> int:

@@ -84,7 +84,9 @@ def test_the_hours_export(team, tmp_path, settings):
     worker = team.join("=1+1")
     late = datetime(2025, 3, 1, 20, 20, tzinfo=UTC)  # ten minutes to midnight there
     for minutes, seconds in [(0, 36), (3, 100), (15, 9000)]:
-        add_votes(team, [{worker: "NOT", "other": "NOT"}], created_at=late + timedelta(minutes=minutes), seconds=seconds)
+        add_votes(
+            team, [{worker: "NOT", "other": "NOT"}], created_at=late + timedelta(minutes=minutes), seconds=seconds
+        )
     Vote.objects.filter(annotator__name="other").update(guideline=0)
     team.queue(1)
     skip(claim(team.project, worker, 1)[0])
@@ -113,7 +115,9 @@ def test_my_work_shows_closed_posts_that_went_against_me_and_locks_them(team):
     team.label("NOT", IND, GRP, text="with an adjudicator")
     team.label("NOT", UNT, text="still open")
     page = my_work(team, ann)
-    shown = [text for text in ("agreed", "outvoted", "with an adjudicator", "still open", "@someone") if f">{text}" in page]
+    shown = [
+        text for text in ("agreed", "outvoted", "with an adjudicator", "still open", "@someone") if f">{text}" in page
+    ]
     assert shown == ["outvoted"]
     assert [lease.item.post.text for lease in Assignment.objects.filter(outcome_shown=True)] == ["outvoted @someone"]
     assert "No closed post has gone against" in my_work(team, bob)

@@ -174,5 +174,5 @@ def test_intervals_hold_the_truth_for_rare_classes_and_small_samples(shares, vot
     ]
     cells = np.einsum("k,ka,kb->ab", shares, answers, answers).ravel()
     found.append(coverage(lambda items: cohen_kappa(items.reshape(classes, classes)), cells, size))
-    assert min(found) >= 0.92  # 95%, less two standard errors of this simulation
+    assert min(found) >= 0.904  # 95%, less three standard errors of 200 samples, as 72 figures are tried
     assert size < 1000 or np.mean(found) < 0.985  # and not by being needlessly wide

@@ -45,7 +45,7 @@ def test_a_new_project_is_always_told_its_next_step(team):
 
 def test_it_says_why_a_tie_break_waits(team):
     team.label("NOT", "OFF/UNT")
-    assert "Tie-breaks waiting1" in overview(team)
+    assert "Tie-breaks waiting 1" in overview(team)
     assert "Nobody is eligible" not in overview(team)
     Member.objects.filter(user__in=[team.annotators[2], team.adjudicator]).delete()
     assert "Nobody is eligible for 1 tie-break: a tie-break needs a third person" in overview(team)

@@ -67,7 +67,9 @@ def test_the_worked_check(team):
 def test_hs_brexit_pair_by_pair(db, corpora):
     team = Team(scheme="binary")
     posts = [
-        post for file in sorted((corpora / "hs-brexit").glob("*.json")) for post in json.loads(file.read_text()).values()
+        post
+        for file in sorted((corpora / "hs-brexit").glob("*.json"))
+        for post in json.loads(file.read_text()).values()
     ]
     names = posts[0]["annotators"].split(",")
     answers = np.array([post["annotations"].split(",") for post in posts], int)
