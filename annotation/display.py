@@ -12,17 +12,16 @@ Spans = Callable[[str], Iterable[tuple[int, int]]]
 Part = tuple[str, str]  # its kind (`text`, `handle`, `link` or `term`) and its text
 
 HANDLE = "@USER"
+DOMAIN = r"(?:[\w-]++\.)+(?:social|com|org|net|app|dev|io)\b"
+# An @ also stands for a letter, as in "b@stard" and "@sshole", and masking those would hide the insult.
 SPECIAL = re.compile(
-    r"""
+    rf"""
     (?P<link> \b(?:https?://|www\.)[!-~]+ | @?\bURL\b )
-    | (?<![A-Za-z0-9_]) (?:
-        [@＠](?a:
-            (?:[\w-]++\.)+(?:social|com|org|net|app|dev|io)\b          # Bluesky: a domain
-            | \w+ (?:@[\w-]++(?:\.[\w-]++)*)*                           # X, and Mastodon with its server
-        )
-        | [@＠]\w+
-        | /?\bu/(?a:[\w-]{3,})                                        # Reddit
-    )
+    | (?a: (?<![\w.+@-]) \w[\w.+-]*+ @{DOMAIN} )                     # an email address
+    | (?: (?<![A-Za-z0-9]) | (?<=\bRT) | (?=@(?a:[A-Z][a-z]|\w*(?:_|\d\b))) )  # within a word, only if like a name
+      [@＠] (?!(?i:ss|rse)(?i:e?s|holes?|hats?|wipes?)?\b)
+      (?: (?a: {DOMAIN} | \w+ (?:@[\w-]++(?:\.[\w-]++)*)* ) | \w+ )  # Bluesky, X, Mastodon, or another script
+    | /?\bu/(?a:[\w-]{{3,}})                                         # Reddit
     """,
     re.VERBOSE,
 )

@@ -24,6 +24,9 @@ def shown(text, terms=()):
         ("@marta-you clown", "@USER-you clown"),
         ("@martaخیلی بدی", "@USERخیلی بدی"),
         ("a b@d idea @ home, you/they", "a b@d idea @ home, you/they"),
+        ("RT@marta Josh@Omid hi@sara_9 _@ali", "RT@USER Josh@USER hi@USER _@USER"),
+        ("write to marta.k@example.org now", "write to @USER now"),
+        ("kiss my @ss, dumb@ss B@STARD @ssara", "kiss my @ss, dumb@ss B@STARD @USER"),
         ("see @URL", "see @URL"),
     ],
 )
