@@ -1,5 +1,6 @@
 """What the labelling screen needs beyond the plain API. Only the screen's requests pay for it."""
 
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,6 +10,8 @@ from annotation.display import Spans
 from annotation.guidelines import guideline_number_for
 from annotation.models import Assignment, Preferences, Vote
 from annotation.protection import answered_today, assignments_of
+from collection.lexicons.terms import active_rows
+from collection.text.matching import Matcher
 from tiebreak.projects.models import Project
 
 HISTORY = 20
@@ -16,12 +19,23 @@ HISTORY = 20
 
 def preferences_of(project: Project, user: User) -> Preferences:
     """Unsaved until the person has passed the content warning."""
-    return project.preferences.filter(user=user).first() or Preferences(project=project, user=user)
+    preferences = project.preferences.filter(user=user).first() or Preferences(project=project)
+    preferences.user = user  # spares a query
+    return preferences
 
 
 def term_finder(preferences: Preferences) -> Spans | None:
     """Every lexicon of the project applies to every post, so a mask says nothing of how a post was drawn."""
-    return None
+    if not preferences.mask:
+        return None
+    lexicons = preferences.project.lexicons.all()
+    matcher = _matcher(frozenset(text for each in lexicons for text in active_rows(each).values_list("text", flat=True)))
+    return lambda text: [(match.start, match.end) for match in matcher.spans(text)]
+
+
+@lru_cache(maxsize=8)
+def _matcher(terms: frozenset[str]) -> Matcher:
+    return Matcher(terms)
 
 
 def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
@@ -40,7 +54,7 @@ def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
 def recent_answers(project: Project, user: User) -> list[tuple[Assignment, str | None]]:
     """Their latest votes and skips, oldest first, each with its label."""
     own_vote = Vote.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), standing=True)
-    rows = assignments_of(project, user).filter(item__post__taken_down_at=None).select_related("item__post")
+    rows = assignments_of(project, user).filter(item__post__taken_down_at=None).select_related("item__post", "item__round")
     newest = rows.annotate(label=Subquery(own_vote.values("label"))).order_by("-answered_at")
     # One state at a time, so that each query reads only the end of an index.
     found = [row for state in ("voted", "skipped") for row in newest.filter(state=state)[:HISTORY]]

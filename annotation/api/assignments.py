@@ -14,8 +14,9 @@ from rest_framework.response import Response
 from annotation.display import present
 from annotation.models import Assignment, Preferences
 from annotation.protection import allowance, give_consent, needs_consent, protection_of, withdraw_consent
+from annotation.queue.access import why_no_work
 from annotation.queue.claiming import claim
-from annotation.queue.voting import cast_vote, skip
+from annotation.queue.voting import cast_vote, flag, skip
 from annotation.screen import preferences_of, recent_answers, situation, term_finder
 from tiebreak.api import caller, validated
 from tiebreak.projects.access import Can, enter
@@ -32,6 +33,7 @@ class ClaimBody(serializers.Serializer[Any]):
 class VoteBody(serializers.Serializer[Any]):
     label = serializers.CharField(max_length=200, trim_whitespace=False)  # type: ignore[assignment]
     seconds = serializers.FloatField(min_value=0, max_value=1e7, default=None, allow_null=True)
+    guideline = serializers.IntegerField(min_value=1, max_value=32_767, default=None, allow_null=True)
 
     def validate_seconds(self, seconds: float | None) -> float | None:
         if seconds is not None and math.isnan(seconds):
@@ -83,6 +85,7 @@ def describe(assignment: Assignment) -> dict[str, Any]:
         "id": assignment.pk,
         "post": {"id": post.key, "text": post.text},
         "suggestion": suggestion if assignment.suggestion else None,
+        "practice": assignment.item.round.is_practice,
     }
 
 
@@ -100,6 +103,8 @@ def assignments(request: Request, slug: str) -> Response:
     held = [] if reason else claim(project, user, count)
     if count < body["count"]:
         held = held[:count]  # they may have claimed more before the limit was set
+    if count and not held:
+        reason = why_no_work(project, user)
     if not body["screen"]:
         return Response({"assignments": list(map(describe, held)), "reason": reason or None})
     preferences = preferences_of(project, user)
@@ -120,8 +125,8 @@ def history(request: Request, slug: str) -> Response:
 @api_view(["PUT"])
 def vote(request: Request, pk: int) -> Response:
     assignment, body = own_assignment(request, pk), validated(VoteBody, request)
-    cast_vote(assignment, **body)
-    return Response({"id": pk, "label": body["label"]})
+    feedback = cast_vote(assignment, **body)
+    return Response({"id": pk, "label": body["label"]} | ({"feedback": feedback} if feedback else {}))
 
 
 @api_view(["PUT"])
@@ -131,9 +136,9 @@ def skip_post(request: Request, pk: int) -> Response:
 
 
 @api_view(["PUT"])
-def flag(request: Request, pk: int) -> Response:
+def flag_post(request: Request, pk: int) -> Response:
     assignment, body = own_assignment(request, pk), validated(FlagBody, request)
-    Assignment.objects.filter(pk=assignment.pk).update(**body)
+    flag(assignment, **body)
     return Response({"id": pk} | body)
 
 
@@ -162,5 +167,5 @@ urlpatterns = [
     path("projects/<slug>/guideline-seen/", guideline_seen, name="api-guideline-seen"),
     path("assignments/<int:pk>/vote/", vote, name="api-vote"),
     path("assignments/<int:pk>/skip/", skip_post, name="api-skip"),
-    path("assignments/<int:pk>/flag/", flag, name="api-flag"),
+    path("assignments/<int:pk>/flag/", flag_post, name="api-flag"),
 ]

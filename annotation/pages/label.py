@@ -86,6 +86,8 @@ def wellbeing(request: ProjectRequest, project: Project) -> HttpResponse:
         return redirect("wellbeing", project.slug)
     first_time, ask_consent = preferences.pk is None, needs_consent(protection, request.user)
     form = PreferencesForm(request.POST or None, instance=preferences)
+    if not project.lexicons.exists():
+        form.fields["mask"].help_text = _("This project has no lexicon yet, so nothing is masked for now.")
     if form.is_valid():
         try:
             if ask_consent:

@@ -2,7 +2,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path
 
@@ -29,10 +29,18 @@ class ProtectionForm(forms.ModelForm):  # type: ignore[type-arg]
     daily_limit = forms.IntegerField(
         required=False, min_value=1, max_value=100_000, help_text="Answers per person and day. Skips do not count."
     )
+    context_column = forms.ChoiceField(
+        required=False, help_text="Shown above each post, such as the post it replies to. No other column ever is."
+    )
 
     class Meta:
         model = Protection
         fields = ["consent_text", "support_url", "daily_limit"]
+
+    def __init__(self, data: QueryDict | None, project: Project) -> None:
+        super().__init__(data, instance=protection_of(project), initial={"context_column": project.context_column})
+        choices = [("", "None"), *((name, name) for name in _columns_of(project))]
+        self.fields["context_column"].choices = choices  # type: ignore[attr-defined]
 
     def clean_consent_text(self) -> str:
         return str(self.cleaned_data["consent_text"]).replace("\r\n", "\n")
@@ -52,11 +60,21 @@ class ProtectionForm(forms.ModelForm):  # type: ignore[type-arg]
         return typed
 
 
+def _columns_of(project: Project) -> list[str]:
+    """The metadata of each recent file's or source's first posts."""
+    names = {project.context_column}
+    for origin in project.origins.order_by("-pk")[:30]:
+        for metadata in origin.posts.values_list("metadata", flat=True)[:100]:
+            names.update(metadata or ())
+    return sorted(name for name in names if 0 < len(name) <= 200)
+
+
 @project_page(Can.MANAGE)
 def protection(request: ProjectRequest, project: Project) -> HttpResponse:
-    form = ProtectionForm(request.POST or None, instance=protection_of(project))
+    form = ProtectionForm(request.POST or None, project)
     if form.is_valid():
         form.save()
+        Project.objects.filter(pk=project.pk).update(context_column=form.cleaned_data["context_column"])
         messages.success(request, "Saved.")
         return redirect("protection", project.slug)
     saved = protection_of(project)
