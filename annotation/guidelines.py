@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 from django.utils.safestring import SafeString, mark_safe
 
-from annotation.models import Guideline, Round
+from annotation.models import Guideline, Item, Round
 from tiebreak.errors import Refusal, TooLate
 from tiebreak.projects.models import Project
 
@@ -22,6 +22,16 @@ def guideline_number_for(project: Project, user: User) -> int:
     return rounds.aggregate(newest=Max("guideline"))["newest"] or latest_guideline(project).number
 
 
+def unfinished_rounds(project: Project) -> list[Round]:
+    """Those that new guidelines can still matter to. The main round may always get more posts."""
+    waiting = (Item.State.OPEN, Item.State.TIE_BREAK)
+    return [
+        round
+        for round in project.rounds.all()
+        if round.name == Round.MAIN or not round.items.exists() or round.items.filter(state__in=waiting).exists()
+    ]
+
+
 @transaction.atomic
 def publish(project: Project, text: str, change: str, rounds: Iterable[Round], based_on: int) -> Guideline:
     """Add a version after `based_on`, and move these rounds to it."""
@@ -33,7 +43,8 @@ def publish(project: Project, text: str, change: str, rounds: Iterable[Round], b
     if text == latest.text.strip():
         raise Refusal(f"The text is the same as version {latest.number}.")
     guideline = project.guidelines.create(number=latest.number + 1, text=text, change=change)
-    project.rounds.filter(pk__in=[round.pk for round in rounds]).update(guideline=guideline.number)
+    moved = Q(pk__in=[round.pk for round in rounds]) | ~Q(kind=Round.Kind.STUDY)  # practice and controls keep up
+    Round.every.filter(moved, project=project).update(guideline=guideline.number)
     return guideline
 
 

@@ -13,7 +13,7 @@ from tiebreak.projects.models import Project
 
 
 class Allowance(NamedTuple):
-    count: int
+    most: int | None
     reason: str = ""  # why it is nothing: `consent` or `daily-limit`
 
 
@@ -31,15 +31,15 @@ def answered_today(project: Project, user: User) -> int:
     return assignments_of(project, user).filter(state=Assignment.State.VOTED, answered_at__gte=midnight).count()
 
 
-def allowance(project: Project, user: User, wanted: int) -> Allowance:
-    """How many of the wanted posts this person may hold now."""
+def allowance(project: Project, user: User) -> Allowance:
+    """How many posts this person may hold now, if there is a limit."""
     protection = protection_of(project)
     if needs_consent(protection, user):
         return Allowance(0, "consent")
     if protection.daily_limit is None:
-        return Allowance(wanted)
+        return Allowance(None)
     left = protection.daily_limit - answered_today(project, user)
-    return Allowance(min(wanted, left)) if left > 0 else Allowance(0, "daily-limit")
+    return Allowance(left) if left > 0 else Allowance(0, "daily-limit")
 
 
 def standing_consents(protection: Protection) -> QuerySet[Consent]:

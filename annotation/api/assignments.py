@@ -99,10 +99,9 @@ def describe_for_screen(held: list[Assignment], project: Project, preferences: P
 @api_view(["POST"])
 def assignments(request: Request, slug: str) -> Response:
     (project, user), body = own_project(request, slug), validated(ClaimBody, request)
-    count, reason = allowance(project, user, body["count"])
-    held = [] if reason else claim(project, user, count)
-    if count < body["count"]:
-        held = held[:count]  # they may have claimed more before the limit was set
+    most, reason = allowance(project, user)
+    count = body["count"] if most is None else min(body["count"], most)
+    held = [] if reason else claim(project, user, count)[:most]  # they may hold more from before the limit was set
     if count and not held:
         reason = why_no_work(project, user)
     if not body["screen"]:

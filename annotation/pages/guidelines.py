@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from annotation.guidelines import guideline_number_for, latest_guideline, publish, render_markdown
+from annotation.guidelines import guideline_number_for, latest_guideline, publish, render_markdown, unfinished_rounds
 from annotation.schemes.loading import scheme_of
 from annotation.schemes.wording import describe_question, in_own_language
 from tiebreak.projects.access import Can, ProjectRequest, project_page
@@ -52,10 +52,11 @@ def guidelines(request: ProjectRequest, project: Project, number: int | None = N
 
 @project_page(Can.MANAGE)
 def edit(request: ProjectRequest, project: Project) -> HttpResponse:
-    latest, rounds = latest_guideline(project), project.rounds.order_by("pk")
+    latest = latest_guideline(project)
     posted = request.POST.copy() if request.method == "POST" else None
-    form = GuidelineForm(posted, initial={"text": latest.text, "based_on": latest.number, "rounds": rounds})
-    form.fields["rounds"].queryset = rounds  # type: ignore[attr-defined]
+    initial = {"text": latest.text, "based_on": latest.number, "rounds": unfinished_rounds(project)}
+    form = GuidelineForm(posted, initial=initial)
+    form.fields["rounds"].queryset = project.rounds.order_by("pk")  # type: ignore[attr-defined]
     if posted and form.is_valid():
         with refusals_on(form):
             guideline = publish(project, **form.cleaned_data)

@@ -34,7 +34,11 @@ def standing_votes():
 def screen(team, visit):
     """`screen()` opens the first annotator's screen, past the content warning."""
 
-    def open_screen(user=None, **options):
-        return start_labelling(visit(user or team.annotators[0], f"/p/{team.slug}/label/", **options))
+    def open_screen(user=None, warned=False, **options):
+        page = visit(user or team.annotators[0], f"/p/{team.slug}/label/", **options)
+        if not warned:
+            page.click("#start")
+        saved(page)
+        return page
 
     return open_screen
