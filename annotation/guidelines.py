@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Q
 from django.utils.safestring import SafeString, mark_safe
 
 from annotation.models import Guideline, Item, Round
@@ -17,9 +17,9 @@ def latest_guideline(project: Project) -> Guideline:
 
 
 def guideline_number_for(project: Project, user: User) -> int:
-    """The newest version among the rounds that this person takes part in."""
+    """The newest version among the rounds that this person takes part in. Running rounds go before paused ones."""
     rounds = project.rounds.filter(Q(open_to_all=True) | Q(people=user))
-    return rounds.aggregate(newest=Max("guideline"))["newest"] or latest_guideline(project).number
+    return rounds.order_by("paused", "-guideline").values_list("guideline", flat=True).first() or latest_guideline(project).number
 
 
 def unfinished_rounds(project: Project) -> list[Round]:

@@ -2,6 +2,7 @@
 import { setup } from "./page.js";
 import { keep, recall } from "./store.js";
 
+const DAY = 86_400_000;
 const REST = 5 * 60_000; // so long without an answer is a break
 
 let counted = 0;
@@ -15,7 +16,10 @@ export const stopwatch = {
   reset() {
     [counted, since] = [0, null];
   },
-  seconds: () => Math.round(counted + (since === null ? 0 : performance.now() - since)) / 1000,
+  seconds() {
+    const elapsed = counted + (since === null ? 0 : performance.now() - since);
+    return Math.round(Math.min(Math.max(elapsed, 0), DAY)) / 1000; // an odd time must not get the answer refused
+  },
 };
 
 let [stretch = { began: 0, latest: 0 }] = recall("stretch");

@@ -1,4 +1,5 @@
 name: Code-mixed (OLID and another language)
+scored: flat
 question: Is this post offensive?
 answers:
   - code: NOT
