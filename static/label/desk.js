@@ -24,6 +24,7 @@ let latest = null; // the server's last word on the scheme and the guidelines
 let guideline = setup.guideline; // the version that this person has been told of
 const feedbacks = new Map(); // on practice answers, by assignment
 let unseenFeedback = null;
+let practising = false;
 
 export function draw() {
   view.drawFrame(state);
@@ -88,6 +89,9 @@ export function next() {
       server.sawGuideline((guideline = number));
       next();
     });
+  } else if (practising && state.current && !state.current.practice) {
+    practising = false;
+    ask("passed");
   } else if (state.current && breaks.due()) {
     breaks.taken();
     ask("break");
@@ -106,6 +110,7 @@ export function settle(label, reason) {
   state.queue = state.queue.filter(({ id }) => id !== current.id);
   if (!state.queue.length && !revisiting) state.reason = "loading";
   breaks.noteAnswer();
+  practising ||= current.practice && !revisiting;
   if (current.practice && label) show(current);
   else next();
   server.sync();

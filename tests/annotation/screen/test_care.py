@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 
 from annotation.guidelines import publish
-from annotation.models import Preferences, Protection, Vote
+from annotation.models import Item, KnownAnswer, Preferences, Protection, Round, Vote
+from annotation.schemes.loading import preset
 from collection.lexicons.terms import Entry, create_lexicon
 from tests.support.screen import on_screen, press, saved, standing_votes, start_labelling
 
@@ -71,3 +72,43 @@ def test_new_guidelines_are_announced_once_between_posts(team, screen):
     press(page, "1")
     saved(page)
     assert dict(Vote.objects.values_list("item__post__text", "guideline")) == {first: 1, second: 1, third: 2}
+
+
+def test_practice_answers_get_feedback_even_after_a_reload(team, screen):
+    practice = Round.every.create(project=team.project, name="practice", kind="practice", percent=50)
+    for post in team.add_posts(["first try", "second try"]):
+        item = Item.objects.create(round=practice, post=post, seats=0)
+        KnownAnswer.objects.create(item=item, label="NOT", explanation=f"The {post.text} is <mild>.")
+    team.queue(["real work"])
+    page = screen()
+    feedback = page.locator("#feedback")
+    page.route("**/vote/", lambda route: route.abort())
+    press(page, "2", "2", "1")
+    expect(feedback).to_contain_text("Checking your answer…")
+    page.reload()
+    page.unroute_all(behavior="wait")
+    expect(feedback).to_contain_text("The expected answer is “Not offensive”. You answered “Offensive › Untargeted”.")
+    expect(feedback).to_contain_text("The first try is <mild>.")
+    press(page, "Enter", "1")
+    expect(feedback).to_contain_text("Right: Not offensive")
+    press(page, "Enter")
+    expect(page.locator("#passed-dialog")).to_be_visible()
+    press(page, "Enter")
+    expect(page.locator("#practice")).to_be_hidden()
+    assert on_screen(page) == "real work"
+    assert standing_votes() == {"first try": "OFF/UNT", "second try": "NOT"}
+
+
+def test_an_answer_that_a_new_scheme_refuses_is_asked_for_again(team, screen):
+    team.queue(1)
+    page = screen()
+    team.project.scheme_versions.create(number=2, tree=preset("severity")[0].data)
+    press(page, "2", "2")
+    expect(page.locator("#scheme-dialog")).to_be_visible()
+    press(page, "Enter")
+    expect(page.locator("legend")).to_have_text("Does this post harass someone?")
+    expect(page.locator("#refused")).to_contain_text("its questions may have changed")
+    press(page, "2", "5")
+    page.get_by_role("button", name="Dismiss").click()
+    saved(page)
+    assert list(standing_votes().values()) == ["HAR/INT"]
