@@ -19,7 +19,10 @@ def latest_guideline(project: Project) -> Guideline:
 def guideline_number_for(project: Project, user: User) -> int:
     """The newest version among the rounds that this person takes part in. Running rounds go before paused ones."""
     rounds = project.rounds.filter(Q(open_to_all=True) | Q(people=user))
-    return rounds.order_by("paused", "-guideline").values_list("guideline", flat=True).first() or latest_guideline(project).number
+    return (
+        rounds.order_by("paused", "-guideline").values_list("guideline", flat=True).first()
+        or latest_guideline(project).number
+    )
 
 
 def unfinished_rounds(project: Project) -> list[Round]:

@@ -29,7 +29,9 @@ def term_finder(preferences: Preferences) -> Spans | None:
     if not preferences.mask:
         return None
     lexicons = preferences.project.lexicons.all()
-    matcher = _matcher(frozenset(text for each in lexicons for text in active_rows(each).values_list("text", flat=True)))
+    matcher = _matcher(
+        frozenset(text for each in lexicons for text in active_rows(each).values_list("text", flat=True))
+    )
     return lambda text: [(match.start, match.end) for match in matcher.spans(text)]
 
 
@@ -54,7 +56,9 @@ def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
 def recent_answers(project: Project, user: User) -> list[tuple[Assignment, str | None]]:
     """Their latest votes and skips, oldest first, each with its label."""
     own_vote = Vote.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), standing=True)
-    rows = assignments_of(project, user).filter(item__post__taken_down_at=None).select_related("item__post", "item__round")
+    rows = (
+        assignments_of(project, user).filter(item__post__taken_down_at=None).select_related("item__post", "item__round")
+    )
     newest = rows.annotate(label=Subquery(own_vote.values("label"))).order_by("-answered_at")
     # One state at a time, so that each query reads only the end of an index.
     found = [row for state in ("voted", "skipped") for row in newest.filter(state=state)[:HISTORY]]

@@ -1,6 +1,6 @@
 """Time from the last key of an answer to the next post, in headless Chromium against a real server.
 
-    python -m benchmarks.screen --posts ../shared/data/davidson/labeled_data.csv --text-column tweet
+python -m benchmarks.screen --posts ../shared/data/davidson/labeled_data.csv --text-column tweet
 """
 
 import argparse

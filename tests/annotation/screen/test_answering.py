@@ -30,8 +30,10 @@ def test_one_key_for_not_and_three_for_an_insult(team, screen):
     assert all(0 < seconds < 30 for seconds in Vote.objects.values_list("seconds", flat=True))
     expect(page.locator("#today")).to_have_text("Today: 12")
     expect(page.get_by_text("Nothing to label right now")).to_be_visible()
-    scripts = page.evaluate("performance.getEntriesByType('resource').filter(each => each.name.endsWith('.js'))"
-                            ".map(each => each.decodedBodySize)")
+    scripts = page.evaluate(
+        "performance.getEntriesByType('resource').filter(each => each.name.endsWith('.js'))"
+        ".map(each => each.decodedBodySize)"
+    )
     assert 0 < sum(scripts) < 50_000
 
 
@@ -81,7 +83,9 @@ def test_undo_and_history_change_an_answer_also_after_a_reload(team, screen):
     page.reload()
     expect(page.locator("[data-do=history]")).to_be_enabled()
     press(page, "h")
-    expect(page.locator("#history-dialog .badge")).to_have_text(["Not offensive", "Offensive › Untargeted", "Not offensive"])
+    expect(page.locator("#history-dialog .badge")).to_have_text(
+        ["Not offensive", "Offensive › Untargeted", "Not offensive"]
+    )
     press(page, "3", "2", "1", "1")
     saved(page)
     assert standing_votes() == dict(zip(texts, [IND, "OFF/UNT", "NOT"], strict=True))

@@ -63,7 +63,13 @@ def test_direction_is_that_of_the_words(text, direction):
 
 @pytest.mark.parametrize(
     ("metadata", "expected"),
-    [({"parent": "hi"}, "hi"), ({"parent": ["a", "b"]}, "a\nb"), ({"parent": 0}, "0"), ({"other": "x"}, None), (None, None)],
+    [
+        ({"parent": "hi"}, "hi"),
+        ({"parent": ["a", "b"]}, "a\nb"),
+        ({"parent": 0}, "0"),
+        ({"other": "x"}, None),
+        (None, None),
+    ],
 )
 def test_only_the_context_column_is_shown(metadata, expected):
     context = present(Post(text="text", metadata=metadata), Project(context_column="parent"))["context"]

@@ -34,7 +34,9 @@ def test_the_compiled_catalogue_is_that_of_its_source(tmp_path):
 @needs_gettext
 def test_every_translatable_string_has_its_persian(tmp_path, monkeypatch, settings):
     for folder in ("templates", "annotation", "collection", "tiebreak"):
-        shutil.copytree(settings.ASSETS / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc", "migrations"))
+        shutil.copytree(
+            settings.ASSETS / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc", "migrations")
+        )
     settings.LOCALE_PATHS = [tmp_path / "tiebreak" / "locale"]
     monkeypatch.chdir(tmp_path)
     call_command("makemessages", locale=["fa"], verbosity=0)
