@@ -1,0 +1,1 @@
+"""Running a study: rounds, adjudication, review, practice and control items."""
