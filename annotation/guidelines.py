@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from annotation.models import Guideline, Item, Round
 from tiebreak.errors import Refusal, TooLate
@@ -65,4 +65,4 @@ def render_markdown(text: str) -> SafeString:
         if token.nesting == 1 and not nested:
             token.attrSet("dir", "auto")
         nested += token.nesting
-    return mark_safe(markdown.renderer.render(tokens, markdown.options, {}))
+    return SafeString(markdown.renderer.render(tokens, markdown.options, {}))
