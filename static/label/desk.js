@@ -1,7 +1,7 @@
 // The state of the screen, and all that changes it.
 import { breaks, stopwatch } from "./clock.js";
 import { outbox } from "./outbox.js";
-import { $, element, setup } from "./page.js";
+import { $, setup } from "./page.js";
 import { connect } from "./server.js";
 import * as view from "./view.js";
 
@@ -84,7 +84,7 @@ export function next() {
   if (latest.scheme !== setup.scheme) {
     ask("scheme", () => location.reload());
   } else if (changes.length && number > guideline) {
-    $("#news-dialog ul").replaceChildren(...changes.filter(Boolean).map((text) => element("li", { dir: "auto" }, text)));
+    view.drawNews(changes);
     ask("news", () => {
       server.sawGuideline((guideline = number));
       next();

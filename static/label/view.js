@@ -141,3 +141,7 @@ export function drawHistory(history) {
   });
   $("#history-dialog .choices").replaceChildren(...rows);
 }
+
+export function drawNews(changes) {
+  $("#news-dialog ul").replaceChildren(...changes.filter(Boolean).map((text) => element("li", {}, element("bdi", {}, text))));
+}
