@@ -35,7 +35,7 @@ class ProjectChoice(forms.Form):
     project = forms.ModelChoiceField(Project.objects.none())
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         self.projects = self.fields["project"].queryset = managed_projects(user)  # type: ignore[attr-defined]
         if len(self.projects) == 1:
             self.initial.setdefault("project", self.projects[0])

@@ -69,12 +69,12 @@ class Joined:
             return {member: source[member].take(rows).probabilities for member in ensemble.families if member in source}
 
         self.fitted[name] = copy(ensemble).fit(opinions(self.inside), self.y, keys)
-        self.held[name] = Answers(*self.fitted[name].predict(opinions(self.held), held_keys))
+        self.held[name] = Answers(*self.fitted[name].join(opinions(self.held), held_keys))
         # To compete fairly with its members, the ensemble too is scored on rows that it was not fitted to.
         table, classes = np.zeros((len(self.y), self.size), np.float32), np.full(len(self.y), -1)
         for seen, unseen in splits(self.folds):
             fitted = copy(ensemble).fit(opinions(self.inside, seen), self.y[seen], keys[seen])
-            table[unseen], classes[unseen] = fitted.predict(opinions(self.inside, unseen), keys[unseen])
+            table[unseen], classes[unseen] = fitted.join(opinions(self.inside, unseen), keys[unseen])
         self.inside[name] = Answers(table, classes)
 
     def validation(self, name: str) -> dict[str, Any]:
@@ -150,7 +150,9 @@ def _add_training_facts(experiment: Experiment, number: int, final: Joined, repo
             "members": final.fitted[name].members_ if name in final.fitted else [],
         }
     names = [name for name in experiment.recipe.families if name in final.inside]
-    matrix = correlations([np.asarray(final.inside[name].probabilities) for name in names]) if len(names) > 1 else []
+    matrix: Any = (
+        correlations([np.asarray(final.inside[name].probabilities) for name in names]) if len(names) > 1 else []
+    )
     texts = experiment.texts.take(experiment.learned(number, FINAL))
     report["levels"][number] |= {
         "correlations": {"names": names, "matrix": [list(map(figure, row)) for row in matrix]},

@@ -1,5 +1,6 @@
 """Finding and reading recipe files. Light enough for the web process to import at start-up."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,13 @@ TARGETS = {
     "binary": "Offensive or not",
     "grades": "The scheme's derived grades, such as severity",
 }
+
+
+class _Loader(yaml.SafeLoader):
+    """Also reads 1e-3 as a number, which YAML 1.1 takes for text."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789"))
 
 
 def built_in() -> list[str]:
@@ -37,7 +45,7 @@ def read_recipe(content: bytes) -> RecipeData:
     if len(content) > LARGEST:
         raise Refusal(f"A recipe is at most {LARGEST:,} bytes long.")
     try:
-        data = yaml.safe_load(content)
+        data = yaml.load(content, _Loader)
     except yaml.YAMLError as error:
         raise Refusal(f"The recipe is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(data, dict):

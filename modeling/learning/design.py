@@ -52,7 +52,7 @@ def tasks_for(scheme: Scheme, target: str) -> list[Task]:
 
 def _sides(scheme: Scheme) -> dict[str, str]:
     """Each side is named for the path that its labels share, if they share one."""
-    sides = {}
+    sides: dict[str, str] = {}
     for offensive, fallback in ((False, "not offensive"), (True, "offensive")):
         leaves = [leaf for leaf in scheme.leaves if scheme.is_offensive(leaf) == offensive]
         others = {part for leaf in scheme.leaves if leaf not in leaves for part in prefixes(leaf)}

@@ -36,11 +36,12 @@ class Ensemble:
         self.weights_ = np.array([scores[name] + 1e-9 if self.rule == "weighted" else 1 for name in self.members_])
         stacked = self._stacked(opinions)
         self.classes_ = np.unique(y)
-        self.combiner_: Linear | Blend | None = None
+        self.svm_: Linear | None = None
+        self.blend_: Blend | None = None
         if self.rule == "stack" and len(self.classes_) > 1:
-            self.combiner_ = Linear("svm", class_weight="balanced").fit(stacked.reshape(len(y), -1), y)
+            self.svm_ = Linear("svm", class_weight="balanced").fit(stacked.reshape(len(y), -1), y)
         elif self.rule == "blend" and len(self.classes_) > 1:
-            self.combiner_ = Blend().fit(stacked[:, self.classes_], np.searchsorted(self.classes_, y), keys)
+            self.blend_ = Blend().fit(stacked[:, self.classes_], np.searchsorted(self.classes_, y), keys)
         return self
 
     def _stacked(self, opinions: Opinions) -> Array:
@@ -59,15 +60,15 @@ class Ensemble:
             chosen += min(combinations(relatives, 2), key=likeness) if len(relatives) > 1 else relatives
         return [self.members_[number] for number in chosen]
 
-    def predict(self, opinions: Opinions, keys: Array) -> tuple[Array, Array]:
+    def join(self, opinions: Opinions, keys: Array) -> tuple[Array, Array]:
         """Probabilities, and the class decided on."""
         stacked = self._stacked(opinions)
         table = np.zeros(stacked.shape[:2], np.float32)
-        if isinstance(self.combiner_, Blend):
-            table[:, self.classes_] = probabilities = self.combiner_.predict_proba(stacked[:, self.classes_], keys)
-            return table, self.classes_[self.combiner_.decide(probabilities)]
-        if self.combiner_ and len(table):
-            table[:, self.classes_] = self.combiner_.predict_proba(stacked.reshape(len(table), -1))
+        if self.blend_:
+            table[:, self.classes_] = probabilities = self.blend_.predict_proba(stacked[:, self.classes_], keys)
+            return table, self.classes_[self.blend_.decide(probabilities)]
+        if self.svm_ and len(table):
+            table[:, self.classes_] = self.svm_.predict_proba(stacked.reshape(len(table), -1))
         elif self.rule in ("hard", "weighted"):
             votes = np.arange(table.shape[1])[:, None] == stacked.argmax(axis=1)[:, None, :]
             table[:] = (0.999 * votes + 0.001 * stacked) @ self.weights_ / self.weights_.sum()  # confidence breaks ties

@@ -19,6 +19,9 @@ LENGTH_PIVOT = 20  # n-grams; keeps very short posts from being scaled up
 class FeatureSet(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     profile: Profile = Profile()  # noqa: RUF009 (it is frozen)
 
+    def identity(self) -> str:
+        return f"{type(self).__name__} {self.get_params()}"
+
     def caveat(self, context: Context) -> str | None:
         """What is left out or stands in, given what the project has."""
         return None

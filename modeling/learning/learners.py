@@ -12,7 +12,7 @@ from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import normalize
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -22,7 +22,8 @@ from modeling.learning.texts import Texts
 
 LARGEST_GRAM = 15_000  # rows; a kernel matrix of this size takes 1.8 GB
 DENSE_CELLS = 30_000_000
-BLOCK = 1000  # rows compared with the training set at a time
+BLOCK = 1000  # rows compared with the support vectors at a time
+TREES = DecisionTreeClassifier, RandomForestClassifier, AdaBoostClassifier
 
 
 class OneAgainstRest(ClassifierMixin, BaseEstimator):
@@ -108,7 +109,7 @@ class Linear(OneAgainstRest):
 
 
 def dense_if_small(X: sparse.csr_matrix) -> Any:
-    """Products of dense arrays are many times faster, unless the columns are nearly empty."""
+    """Products and trees are many times faster on dense arrays, unless the columns are nearly empty."""
     cells = X.shape[0] * X.shape[1]
     return X.toarray() if cells <= DENSE_CELLS and X.nnz > 0.02 * cells else X
 
@@ -237,14 +238,15 @@ class Neighbours(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: sparse.csr_matrix, y: Array) -> Self:
         self.classes_, self.labels_ = np.unique(y, return_inverse=True)
-        self.rows_ = X
+        self.rows_ = normalize(X)
         return self
 
     def predict_proba(self, X: sparse.csr_matrix) -> Array:
-        search = KNeighborsClassifier(min(self.k, len(self.labels_)), metric="cosine", algorithm="brute")
-        search.fit(dense_if_small(self.rows_), self.labels_)
-        blocks = (X[start : start + BLOCK] for start in range(0, X.shape[0], BLOCK))
-        votes = np.vstack([search.predict_proba(dense_if_small(block)) for block in blocks])
+        k, nearest = min(self.k, len(self.labels_)), []
+        for start in range(0, X.shape[0], 128):  # sparse times dense is several times faster than sparse times sparse
+            likeness = np.ascontiguousarray((self.rows_ @ X[start : start + 128].T.toarray("C")).T)
+            nearest.append(np.argpartition(-likeness, k - 1)[:, :k].copy())
+        votes = np.eye(len(self.classes_))[self.labels_[np.vstack(nearest)]].sum(axis=1)
         if self.class_weight:
             votes /= np.bincount(self.labels_)
         return np.asarray(votes / votes.sum(axis=1, keepdims=True))

@@ -14,7 +14,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from xxhash import xxh3_64_hexdigest
 
 from modeling.learning.features import FeatureSet
-from modeling.learning.learners import Linear
+from modeling.learning.learners import TREES, Linear, dense_if_small
 from modeling.learning.ngrams import Array
 from modeling.learning.rewriting import Speller, augment
 from modeling.learning.texts import Context, Texts
@@ -37,7 +37,9 @@ class TextModel(ClassifierMixin, BaseEstimator):
         texts = Texts.of(X)
         self.classes_, y = np.unique(y, return_inverse=True)
         self.shares_ = np.bincount(y) / len(y)
-        self.learner_ = self.speller_ = self.columns_ = None
+        self.learner_: Any = None
+        self.speller_: Speller | None = None
+        self.columns_: Array | None = None
         self.features_: list[FeatureSet] = []
         if len(self.classes_) < 2:
             return self
@@ -64,12 +66,12 @@ class TextModel(ClassifierMixin, BaseEstimator):
         def fitted(features: FeatureSet) -> tuple[FeatureSet, sparse.csr_matrix]:
             copy = self._seeded(features)
             # The mark tells which stored models can share a transform: same settings, fitted on the same rows.
-            seen = "\n".join([repr(vars(copy)), *texts.strings()]).encode(errors="replace")
+            seen = "\n".join([copy.identity(), *texts.strings()]).encode(errors="replace")
             copy.mark_ = xxh3_64_hexdigest(seen + y.tobytes())
             return copy, copy.fit_transform(texts, y)
 
         parts = [
-            texts.shared((type(features), repr(vars(features)), self.seed, y.tobytes()), partial(fitted, features))
+            texts.shared((features.identity(), self.seed, y.tobytes()), partial(fitted, features))
             for features in self.features
         ]
         self.features_ = [features for features, _ in parts]
@@ -91,7 +93,7 @@ class TextModel(ClassifierMixin, BaseEstimator):
             learner.set_params(class_weight="balanced")
         elif self.balance == "weights":
             extra["sample_weight"] = compute_sample_weight("balanced", y)
-        self.learner_ = learner.fit(X, y, **extra)
+        self.learner_ = learner.fit(dense_if_small(X) if isinstance(learner, TREES) else X, y, **extra)
 
     def predict_proba(self, X: Texts | Iterable[str]) -> Array:
         texts = self._corrected(Texts.of(X))
@@ -99,7 +101,7 @@ class TextModel(ClassifierMixin, BaseEstimator):
             return np.tile(self.shares_, (len(texts), 1))
         if getattr(self.learner_, "reads_texts", False):
             return np.asarray(self.learner_.predict_proba(texts))
-        parts = [texts.shared((type(part), part.mark_), partial(part.transform, texts)) for part in self.features_]
+        parts = [texts.shared(part.mark_, partial(part.transform, texts)) for part in self.features_]
         matrix = sparse.hstack(parts, "csr")
         return np.asarray(self.learner_.predict_proba(matrix if self.columns_ is None else matrix[:, self.columns_]))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 Array = np.ndarray[Any, Any]
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+BLOCK = 2_000_000  # symbols
 
 
 @dataclass
@@ -64,6 +65,20 @@ class Symbols:
                 yield length, starts, keys[starts]
 
     def count(self, low: int, high: int) -> Counts:
+        """A block of whole sequences at a time, so that memory holds little more than the result."""
+        edges = sorted({0, *self.owners[BLOCK::BLOCK].tolist(), self.size})
+        if len(edges) <= 2:
+            return self._count(low, high)
+        parts = [self._between(first, last)._count(low, high) for first, last in pairwise(edges)]
+        keys = np.sort(pd.unique(np.concatenate([part.keys for part in parts])))
+        return Counts(sparse.vstack([parts.pop(0).select(keys) for _ in range(len(parts))], "csr"), keys)
+
+    def _between(self, first: int, last: int) -> "Symbols":
+        start, end = np.searchsorted(self.owners, [first, last])
+        lengths = np.bincount(self.owners[start:end] - first, minlength=last - first)
+        return Symbols(self.items[start:end], self.codes[start:end], lengths.tolist(), self.joiner)
+
+    def _count(self, low: int, high: int) -> Counts:
         _, starts, found = zip(*self.windows(low, high), strict=True)
         columns, keys = pd.factorize(np.concatenate(found), sort=True)
         cells = np.ones(len(columns), np.float32), (self.owners[np.concatenate(starts)], columns)

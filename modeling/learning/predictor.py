@@ -54,7 +54,7 @@ class Predictor:
             answers = Answers.blank(len(texts), len(task.classes))
             for name, part in parts.items():
                 if isinstance(part, Ensemble):
-                    opinions[name], classes = part.predict(opinions, copy_keys(texts))
+                    opinions[name], classes = part.join(opinions, copy_keys(texts))
                 else:
                     opinions[name] = part.probabilities(texts, len(task.classes))
                     classes = opinions[name].argmax(axis=1)
@@ -88,7 +88,7 @@ def whole_paths(tasks: list[Task], levels: list[Answers]) -> list[str]:
                 rows = np.flatnonzero(paths == parent)
                 chosen = np.where(np.isin(answers.classes[rows], children), answers.classes[rows], -1)
                 if answers.probabilities is not None:
-                    among = answers.probabilities[np.ix_(rows, children)]
+                    among = answers.probabilities[rows][:, children]
                     chosen = np.where((chosen < 0) & among.any(axis=1), np.take(children, among.argmax(axis=1)), chosen)
                 paths[rows] = np.array([*task.classes, parent], object)[chosen]
     return list(paths)

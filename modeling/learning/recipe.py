@@ -167,7 +167,7 @@ class Recipe:
         """Models that have a feature set in common, and so are best trained by one worker."""
         bundles: list[tuple[set[str], list[str]]] = []
         for name, model in self.models.items():
-            parts, names = {f"{type(part)} {vars(part)}" for part in model.features}, [name]
+            parts, names = {part.identity() for part in model.features}, [name]
             for bundle in [bundle for bundle in bundles if bundle[0] & parts]:
                 bundles.remove(bundle)
                 parts, names = parts | bundle[0], bundle[1] + names

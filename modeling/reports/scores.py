@@ -154,8 +154,10 @@ def remarks(run: Run) -> list[str]:
             "split. “Without overlap” leaves them out."
         )
     if report.get("paper"):
-        verdict = "replicates the method of" if report["replication"] else "is not a replication of"
-        lines.append(f"This run {verdict} {report['paper']}.")
+        verdict = (
+            "follows {}, with nothing left out or stood in" if report["replication"] else "is no replication of {}"
+        )
+        lines.append(f"This run {verdict.format(report['paper'])}.")
     return [*lines, *report.get("caveats", []), *report["notes"]]
 
 

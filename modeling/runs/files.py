@@ -58,7 +58,7 @@ def _whole_rows(table: Table) -> Iterator[tuple[int, Cells]]:
 
 def run_hatecheck(run: Run, path: Path, name: str = "") -> dict[str, Any]:
     require_model(run)
-    table = read_table(path, names=["test_case", "functionality"], name=name)
+    table = read_table(path, Reading(language=run.project.language), ["test_case", "functionality"], name)
     columns = [column_named(table, column) for column in ("test_case", "functionality", "target_ident")]
     cases = [[as_text(cells.get(column)) for column in columns] for _, cells in _whole_rows(table)]
     if not cases or not all(text and test for text, test, _ in cases):

@@ -162,6 +162,12 @@ def test_a_grid_keeps_the_setting_that_validates_best():
     assert scores_of(report)["levels"][0]["members"] == ["tree, max_depth=9"]
 
 
+def test_a_recipe_extends_another():
+    text = b"extends: quick\nmore_models: {mine: {learner: svm, features: [word], settings: {C: 1e-3}}}"
+    models = Recipe(read_recipe(text), "en").models
+    assert (list(models), models["mine"].learner.C) == (["logistic", "mine"], 0.001)
+
+
 def test_targets():
     labels = ["NOT", "HAR", "HAR/INT", "HAR/SEX"]
     [grades], [binary] = (tasks_for(scheme("severity"), target) for target in ("grades", "binary"))

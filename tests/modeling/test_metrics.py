@@ -61,7 +61,7 @@ def opinions(**chances):
 def joined(rule, training, y, new, families=None, **options):
     ensemble = Ensemble(rule, families or dict.fromkeys(training, "classical"), **options)
     ensemble.fit(training, np.array(y), np.arange(len(y)))
-    return ensemble, *ensemble.predict(new, np.full(len(next(iter(new.values()))), -1))
+    return ensemble, *ensemble.join(new, np.full(len(next(iter(new.values()))), -1))
 
 
 def test_voting_rules():

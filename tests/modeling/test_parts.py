@@ -1,6 +1,7 @@
 import pickle
 import random
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -65,10 +66,11 @@ def test_profiles(profile, language, text, expected):
     assert profile == "general" or profile_named("native", language) == PROFILES[profile]
 
 
-@given(st.lists(st.text("ab ی😀", max_size=8), min_size=1, max_size=5))
-def test_ngram_counts_equal_a_plain_count(texts):
+@given(st.lists(st.text("ab ی😀", max_size=8), min_size=1, max_size=5), st.sampled_from([3, 1000]))
+def test_ngram_counts_equal_a_plain_count(texts, block):
     symbols = Symbols.characters(texts)
-    counts = symbols.count(1, 3)
+    with patch("modeling.learning.ngrams.BLOCK", block):
+        counts = symbols.count(1, 3)
     names = symbols.spell(counts.keys, 1, 3)
     for text, row in zip(texts, counts.matrix.toarray(), strict=True):
         expected = Counter(text[at : at + n] for n in (1, 2, 3) for at in range(len(text) - n + 1))

@@ -27,7 +27,7 @@ class Command(TiebreakCommand):
 
     def run(self, **options: Any) -> Reply:
         run, out = run_numbered(project_named(options["slug"]), options["run"]), options["out"]
-        reading = Reading(encoding=options["encoding"], no_header=options["no_header"])
+        reading = Reading(encoding=options["encoding"], language=run.project.language, no_header=options["no_header"])
         with on_terminal() as progress:
             rows, rejected = predict_file(
                 run, options["file"], out, progress, options["text_column"], options["id_column"], reading
