@@ -1,0 +1,108 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from annotation.sampling.drawing import check_plan
+from annotation.sampling.prevalence import prevalence
+from annotation.sampling.report import arms_of, notes_on
+from collection.models import Sample
+from collection.sampling.plan import Plan
+from tiebreak.jobs.lifecycle import start_job
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+from tiebreak.web import refusals_on
+
+DAY = forms.DateInput({"type": "date"})
+CHOICES = {
+    "languages": "Languages: {}",
+    "sources": "Sources: {}",
+    "since": "From {}",
+    "until": "Until {}",
+    "min_length": "At least {} characters",
+    "max_length": "At most {} characters",
+    "per_author": "At most {} per author",
+    "term_share": "No term in over {:.3g}%",
+    "balance": "Balanced categories",
+}
+
+
+class DrawForm(forms.Form):
+    random = forms.IntegerField(label="Random posts", min_value=0)
+    lexicon = forms.ChoiceField(label="Lexicon")
+    size = forms.IntegerField(label="Matching posts", min_value=0)
+    term_percent = forms.FloatField(label="Largest share of one term, in %", min_value=0, max_value=100)
+    balance = forms.BooleanField(label="Balance the categories")
+    round = forms.ChoiceField()
+    seed = forms.IntegerField(min_value=0, help_text="Empty: a fresh one, which is recorded.")
+    per_author = forms.IntegerField(label="Most posts by one author", min_value=1)
+    languages = forms.CharField(help_text="Codes such as fa, en. Untagged posts are judged by their text.")
+    since = forms.DateField(label="Posted from", widget=DAY)
+    until = forms.DateField(label="Posted until", widget=DAY)
+    min_length = forms.IntegerField(label="Fewest characters", min_value=1)
+    max_length = forms.IntegerField(label="Most characters", min_value=1)
+    sources = forms.TypedMultipleChoiceField(
+        coerce=int, widget=forms.CheckboxSelectMultiple, label="Only these sources"
+    )
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        choices = {
+            "lexicon": project.lexicons.order_by("name").values_list("name", "name"),
+            "round": project.rounds.order_by("pk").values_list("name", "name"),
+            "sources": project.origins.filter(pending=False).order_by("pk").values_list("pk", "name"),
+        }
+        for name, field in self.fields.items():
+            field.required = False
+            if isinstance(field, forms.ChoiceField):
+                field.choices = list(choices[name])
+
+    def plan(self, everything: bool) -> Plan:
+        given = {name: value for name, value in self.cleaned_data.items() if value or (name, value) == ("seed", 0)}
+        given |= {name: given[name].isoformat() for name in ("since", "until") if name in given}
+        given["languages"] = given.get("languages", "").replace(",", " ").split()
+        if "size" not in given:
+            given.pop("lexicon", None)
+        if "term_percent" in given:
+            given["term_share"] = given.pop("term_percent") / 100
+        return Plan(all=everything, **given)
+
+
+def _choices(sample: Sample) -> list[str]:
+    plan = sample.design.get("plan", {})
+    shown = plan | {name: ", ".join(plan.get(name, ())) for name in ("languages", "sources")}
+    shown["term_share"] = 100 * plan.get("term_share", 0)
+    return [wording.format(shown[name]) for name, wording in CHOICES.items() if name in plan]
+
+
+@project_page(Can.READ)
+def samples(request: ProjectRequest, project: Project) -> HttpResponse:
+    posted = request.POST if request.method == "POST" else None
+    form = DrawForm(project, posted, initial={"lexicon": request.GET.get("lexicon")})
+    if form.is_bound and not Can.MANAGE.held_by(request.role):
+        raise PermissionDenied("Only a manager may draw a sample.")
+    if form.is_valid():
+        with refusals_on(form):
+            plan = form.plan(everything="all" in request.POST)
+            check_plan(project, plan)
+            return redirect(start_job("sample", project, plan.given(), request.user))
+    finished = project.samples.exclude(state=Sample.State.DRAWING).order_by("-pk")
+    page = Paginator(finished, 20).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "page": page,
+        "rows": [(sample, arms_of(sample), _choices(sample), notes_on(sample)) for sample in page],
+        "prevalence": prevalence(project),
+        "has_posts": project.posts.exists(),
+        "has_lexicons": project.lexicons.exists(),
+    }
+    return render(request, "annotation/samples.html", context)
+
+
+urlpatterns = [path("p/<slug>/samples/", samples, name="samples")]
+tabs = [Tab(34, "Samples", "samples", Can.READ, "Posts")]

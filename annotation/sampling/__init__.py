@@ -1,0 +1,1 @@
+"""Queueing what was drawn, and learning about the pool from its labels."""

@@ -1,0 +1,1 @@
+"""Choosing posts from the pool."""

@@ -1,0 +1,46 @@
+"""Which posts a plan's filters let through."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Length
+
+from collection.models import Post
+from collection.sampling.plan import Plan, day
+from collection.scanning import scan
+from tiebreak.progress import Progress
+
+RENAMED = {"iw": "he", "in": "id", "jw": "jv"}  # old codes that X and CLD2 still use
+
+
+def passing(posts: QuerySet[Post], plan: Plan, *fields: str, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
+    """Pages of `(pk, *fields)`."""
+    conditions = {
+        "origin__in": plan.sources or None,
+        "posted_at__date__gte": day(plan.since),
+        "posted_at__date__lte": day(plan.until),
+        "length__gte": plan.min_length,
+        "length__lte": plan.max_length,
+    }
+    posts = posts.alias(length=Length("text")).filter(
+        Q(**{lookup: value for lookup, value in conditions.items() if value is not None})
+    )
+    if not plan.languages:
+        yield from scan(posts, *fields, progress=progress)
+        return
+    wanted = set(map(_code, plan.languages))
+    for rows in scan(posts, *fields, "language", "text", progress=progress):
+        yield [row[:-2] for row in rows if _code(row[-2] or _detected(row[-1])) in wanted]
+
+
+def _code(tag: str) -> str:
+    code = tag.lower().replace("_", "-").partition("-")[0]
+    return RENAMED.get(code, code)
+
+
+def _detected(text: str) -> str:
+    import pycld2
+
+    plain = text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
+    return str(pycld2.detect(plain, isPlainText=True, bestEffort=True)[2][0][1])
