@@ -1,4 +1,5 @@
-description: A calibrated blend of six models, for any language. Takes about a minute.
+description: A calibrated blend of seven models, for any language. Takes about a minute.
+inner_folds: 4
 models:
   svm:
     learner: svm
@@ -19,6 +20,10 @@ models:
     features: [{kind: subword, high: 6, min_df: 3, weighting: presence, norm: soft}]
   word-pool:
     learner: word-pool
+  grammar:
+    learner: logistic
+    balance: weights
+    features: [{kind: pos, high: 3}, {kind: word, limit: 300}]
   signals:
     learner: logistic
     features: [counts, sentiment, lexicon]
