@@ -1,0 +1,50 @@
+"""A source's key: its own, stored encrypted under the secret key, or else the admin's from the environment."""
+
+import base64
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
+from collection.models import Source
+from collection.sources import config
+from tiebreak.errors import Refusal
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+VARIABLES = {"x": "X_TOKEN", "youtube": "YOUTUBE_KEY", "mastodon": "MASTODON_TOKEN"}
+
+
+def _cipher() -> "Fernet":
+    from cryptography.fernet import Fernet
+
+    key = salted_hmac("source keys", "", settings.SECRET_KEY, algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
+
+
+def seal(key: str) -> str:
+    return _cipher().encrypt(key.encode()).decode()
+
+
+def key_of(source: Source) -> str:
+    if not source.sealed_key:
+        return admins_key(source.platform, source.options.get("server", ""))
+    from cryptography.fernet import InvalidToken
+
+    try:
+        return _cipher().decrypt(source.sealed_key).decode()
+    except InvalidToken:
+        raise Refusal("The stored key cannot be read, as Tiebreak's secret key has changed. Enter it again.") from None
+
+
+def admins_key(platform: str, server: str = "") -> str:
+    """A manager chooses the Mastodon server, so the admin's token goes only to the one that the admin named."""
+    if platform == "mastodon" and server != server_address(config.text("MASTODON_SERVER")):
+        return ""
+    return config.text(VARIABLES[platform]) if platform in VARIABLES else ""
+
+
+def server_address(typed: str) -> str:
+    typed = typed.strip().rstrip("/").lower()
+    return typed if "://" in typed else f"https://{typed}"
