@@ -43,7 +43,7 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
 
     `rows` hold database-ready values for `fields`. Other fields take their value from `same`, or else their default.
     """
-    by_name = {field.attname: field for field in model._meta.concrete_fields if not field.primary_key}
+    by_name = {field.attname: field for field in model._meta.concrete_fields if field is not model._meta.auto_field}
     rest = [name for name in by_name if name not in fields]
     template = model(**same)
     constants = [by_name[name].get_db_prep_save(by_name[name].pre_save(template, True), connection) for name in rest]

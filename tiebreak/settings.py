@@ -51,6 +51,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "tiebreak.web.reload_when_signed_out",
 ]
 ROOT_URLCONF = "tiebreak.urls"
 TEMPLATES = [

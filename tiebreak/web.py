@@ -10,6 +10,7 @@ from django.forms import BaseForm
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import translation
+from django_htmx.http import HttpResponseClientRefresh
 
 from tiebreak.errors import Refusal
 
@@ -22,6 +23,18 @@ def content_security_policy(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         response.headers["Content-Security-Policy"] = POLICY
+        return response
+
+    return middleware
+
+
+def reload_when_signed_out(get_response: View) -> View:
+    """htmx would follow the redirect, and put the sign-in page inside the part that it was updating."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if response.status_code == 302 and "HX-Request" in request.headers and not request.user.is_authenticated:
+            return HttpResponseClientRefresh()
         return response
 
     return middleware

@@ -9,10 +9,12 @@ from typing import IO, Any
 
 import orjson
 from django.core.files import File
+from django.db.models import Exists, OuterRef
 
 from annotation.gold.records import Record, live_records
-from annotation.models import Snapshot
+from annotation.models import Item, Snapshot
 from annotation.schemes.loading import current_version
+from collection.duplicates import merge_near_copies
 from collection.models import Post
 from tiebreak.database import batches, consistent_read
 from tiebreak.errors import Refusal
@@ -25,6 +27,8 @@ LOCAL_FIELDS = ("post", "sample", "group")  # they differ between databases, so 
 def freeze_snapshot(project: Project, progress: Progress | None = None) -> Snapshot:
     """If nothing has changed since an earlier snapshot, that one is returned."""
     progress = progress or Progress()
+    queued = project.posts.filter(Exists(Item.objects.filter(post=OuterRef("pk"))))
+    merge_near_copies(project, queued, progress)  # so that no copy of a test post is trained on
     progress.step("Freezing labels and votes")
     with tempfile.TemporaryFile() as file:
         with consistent_read():
@@ -54,7 +58,7 @@ def _study_record(project: Project) -> dict[str, Any]:
         "scheme_version": version.number,
         "guidelines": list(project.guidelines.order_by("number").values("number", "text")),
         "rounds": list(rounds),
-        "samples": list(project.samples.order_by("pk").values("id", "seed", "design")),
+        "samples": list(project.samples.exclude(state="drawing").order_by("pk").values("id", "seed", "design")),
     }
 
 

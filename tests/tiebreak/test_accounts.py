@@ -104,3 +104,8 @@ def test_a_mistake_is_named_and_changes_nothing(team, words, cause):
     with pytest.raises(CommandError, match=cause):
         command(*words)
     assert (Project.objects.count(), User.objects.count(), team.project.members.count()) == (1, users, users)
+
+
+def test_a_page_that_updates_itself_reloads_once_its_reader_is_signed_out(team, client):
+    reply = client.get("/p/study/jobs/", headers={"HX-Request": "true"})
+    assert (reply.status_code, reply.headers["HX-Refresh"]) == (200, "true")
