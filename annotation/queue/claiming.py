@@ -14,7 +14,7 @@ from annotation.models import Annotator, Assignment, Item, Round
 from annotation.queue import lanes
 from annotation.queue.access import quota_left, takes_part
 from annotation.queue.checks import unseen_checks, verdict
-from annotation.queue.ledger import Ledger, change, editing, ledgers_of, locked
+from annotation.queue.ledger import EDIT_BATCH, Ledger, change, editing, ledgers_of, locked
 from annotation.queue.people import annotator_for
 from tiebreak.database import batches
 from tiebreak.projects.members import stopped_labelling
@@ -159,7 +159,7 @@ def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
 def release(assignments: QuerySet[Assignment]) -> None:
     """End the open ones of these leases, and put their seats back in the queue."""
     leases = assignments.filter(state=Assignment.State.OPEN)
-    for batch in batches(list(leases.values_list("item", flat=True)), 100):
+    for batch in batches(list(leases.values_list("item", flat=True)), EDIT_BATCH):
         with editing(Item.objects.filter(pk__in=batch)) as ledgers:
             still_due = set(leases.filter(item__in=batch).values_list("pk", flat=True))
             for ledger in ledgers:

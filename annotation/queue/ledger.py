@@ -15,7 +15,6 @@ from annotation.queue import lanes
 from annotation.queue.people import labellers
 from annotation.queue.resolution import Outcome, resolve
 from annotation.tallies import Facts, recount
-from tiebreak.database import batches
 
 SKIPS_TO_CLOSE = 3
 EDIT_BATCH = 50  # items to a transaction: few enough that a vote hardly waits
@@ -172,12 +171,6 @@ def ledgers_of(items: list[Item]) -> Iterator[list[Ledger]]:
     counts.update(pass_gold_on(relabelled))
     if changes := {facts: count for facts, count in counts.items() if count}:
         recount(changes)
-
-
-def in_batches(items: QuerySet[Item], size: int = EDIT_BATCH) -> Iterator[QuerySet[Item]]:
-    """Split a long selection for `editing`. Each part asks again, so an item that no longer matches is left alone."""
-    for batch in batches(sorted(set(items.values_list("pk", flat=True))), size):
-        yield items.filter(pk__in=batch)
 
 
 def pass_gold_on(post_ids: Iterable[int]) -> Counter[Facts]:

@@ -57,7 +57,8 @@ def _under_current_scheme(ledger: Ledger, label: str) -> tuple[SchemeVersion, st
     version = current_version(ledger.item.round.project_id)
     if not version.applied:
         convert(ledger, version)
-    label = version.mapping.get(label, label)
+    if label not in version.scheme.answers:
+        label = version.mapping.get(label, label)
     version.scheme.require_leaf(label)
     return version, label
 
@@ -99,13 +100,17 @@ def reveal(items: QuerySet[Item], reader: Annotator) -> list[Ledger]:
     """Call this before showing someone a batch of items' votes or outcomes. They can never vote on them afterwards."""
     with editing(items) as ledgers:
         for ledger in ledgers:
-            new = Assignment(item=ledger.item, annotator=reader, expires_at=timezone.now())
-            lease = ledger.assignments.setdefault(reader.pk, new)
-            if lease.state in (Assignment.State.OPEN, Assignment.State.EXPIRED, Assignment.State.RECUSED):
-                lease.state, lease.seat, lease.expires_at = Assignment.State.RECUSED, None, timezone.now()
-            lease.outcome_shown = True
-            lease.save()
+            recuse(ledger, reader.pk)
     return ledgers
+
+
+def recuse(ledger: Ledger, annotator_id: int) -> None:
+    new = Assignment(item=ledger.item, annotator_id=annotator_id)
+    lease = ledger.assignments.setdefault(annotator_id, new)
+    if lease.state in (Assignment.State.OPEN, Assignment.State.EXPIRED, Assignment.State.RECUSED):
+        lease.state, lease.seat, lease.expires_at = Assignment.State.RECUSED, None, timezone.now()
+    lease.outcome_shown = True
+    lease.save()
 
 
 def adjudicate(item: Item, adjudicator: Annotator, label: str, reason: str = "") -> None:

@@ -1,0 +1,98 @@
+"""Changing a project's scheme without orphaning a stored label."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+
+from annotation.models import Item, KnownAnswer, Prelabel, Round, SchemeVersion
+from annotation.queue.conversion import convert
+from annotation.queue.lanes import FRESH_LANE
+from annotation.queue.ledger import EDIT_BATCH, change, editing
+from annotation.schemes.loading import current_version
+from annotation.schemes.mapping import complete_mapping
+from annotation.schemes.tree import Scheme
+from tiebreak.database import batches
+from tiebreak.errors import Refusal, TooLate
+from tiebreak.progress import Progress
+from tiebreak.projects.models import Project
+
+
+class Plan(NamedTuple):
+    new_version: bool
+    mapping: dict[str, str]
+    deepened: list[str]  # labels that were whole, and will be partial
+
+
+def _touched(project: Project) -> Q:
+    return Q(round__in=Round.every.filter(project=project)) & ~Q(lane=FRESH_LANE)
+
+
+def has_labels(project: Project) -> bool:
+    """An open lease counts, as its vote may be on the way."""
+    return Item.objects.filter(_touched(project)).exists() or Prelabel.objects.filter(post__project=project).exists()
+
+
+def plan_change(project: Project, new: Scheme, given: Mapping[str, str]) -> Plan:
+    """New wording or order, or any change before the first label, needs no new version."""
+    old = current_version(project).scheme
+    if not has_labels(project):
+        return Plan(False, {}, [])
+    mapping = complete_mapping(old, new, given)
+    deepened = sorted({mapping.get(leaf, leaf) for leaf in old.leaves} - set(new.leaves))
+    return Plan(bool(mapping) or old.answers.keys() != new.answers.keys(), mapping, deepened)
+
+
+@transaction.atomic
+def change_scheme(
+    project: Project, new: Scheme, given: Mapping[str, str], based_on: int | None = None
+) -> SchemeVersion:
+    """The scheme holds at once. Unless the version is `applied`, the job `convert-labels` must follow."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two editors take turns
+    version = current_version(project)
+    if based_on not in (None, version.number):
+        raise TooLate(f"Version {version.number} was saved meanwhile. Reload the page to start from it.")
+    plan = plan_change(project, new, given)
+    if not plan.new_version:
+        change(version, tree=new.data)
+        return current_version(project)
+    if not version.applied:
+        raise Refusal(f"Labels are still being converted to version {version.number}. Let that finish first.")
+    return project.scheme_versions.create(
+        number=version.number + 1, tree=new.data, mapping=plan.mapping, applied=not plan.mapping and not plan.deepened
+    )
+
+
+def convert_labels(project: Project, progress: Progress) -> SchemeVersion:
+    """Take every stored label through the newest mapping, while people go on voting."""
+    version = current_version(project)
+    if version.applied:
+        return version
+    _convert_prelabels(project, version)
+    for old, new in version.mapping.items():
+        KnownAnswer.objects.filter(item__round__project=project, label=old).update(label=new)
+    if version.mapping:
+        # Every item is locked in turn, not only those seen to have an old label: a vote may be about to commit.
+        items = list(Item.objects.filter(_touched(project)).values_list("pk", flat=True))
+        progress.step("Converting labels", len(items))
+        for batch in batches(items, EDIT_BATCH):
+            with editing(Item.objects.filter(pk__in=batch)) as ledgers:
+                for ledger in ledgers:
+                    convert(ledger, version)
+            progress.advance(len(batch))
+    change(version, applied=True)
+    return version
+
+
+def _convert_prelabels(project: Project, version: SchemeVersion) -> None:
+    """One that is no longer a whole label could not be accepted, so it goes."""
+    leaves = version.scheme.leaves
+    stale = Prelabel.objects.filter(post__project=project).exclude(label__in=leaves)
+    for label in set(stale.values_list("label", flat=True).distinct()):
+        for posts in batches(list(stale.filter(label=label).values_list("pk", flat=True))):
+            rows = Prelabel.objects.filter(pk__in=posts, label=label)
+            if version.mapping.get(label) in leaves:
+                rows.update(label=version.mapping[label])
+            else:
+                rows.delete()

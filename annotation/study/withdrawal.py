@@ -1,0 +1,80 @@
+"""Taking one person's votes back. They stay in the history, and their seats return to the queue."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from annotation.models import Annotator, Assignment, Item, Round, Vote
+from annotation.queue.enqueue import round_named
+from annotation.queue.ledger import EDIT_BATCH, Ledger, change, editing
+from annotation.queue.voting import recuse
+from tiebreak.database import batches
+from tiebreak.errors import Refusal
+from tiebreak.progress import Progress
+from tiebreak.projects.models import Project
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    annotator: int
+    before: str  # the moment of asking: votes cast later are never taken, however often the job runs
+    round: str = ""
+    since: str = ""  # the first and the last day, in ISO format
+    until: str = ""
+
+    def votes(self, project: Project) -> QuerySet[Vote]:
+        if self.since and self.until and self.since > self.until:
+            raise Refusal("The first day lies after the last.")
+        rounds = [round_named(project, self.round)] if self.round else list(project.rounds.all())
+        votes = Vote.objects.filter(annotator=self.annotator, item__round__in=rounds, standing=True)
+        days = {"created_at__date__gte": self.since, "created_at__date__lte": self.until}
+        return votes.filter(created_at__lte=self.before, **{test: day for test, day in days.items() if day})
+
+
+def withdrawal_of(
+    annotator: Annotator, round: str = "", since: date | None = None, until: date | None = None
+) -> Withdrawal:
+    return Withdrawal(annotator.pk, timezone.now().isoformat(), round, str(since or ""), str(until or ""))
+
+
+def preview(project: Project, withdrawal: Withdrawal) -> dict[str, Any]:
+    votes = withdrawal.votes(project)
+    counting = votes.exclude(kind=Vote.Kind.EXTRA)
+    return {
+        "votes": votes.count(),
+        "by_round": sorted(votes.values_list("item__round__name").annotate(Count("pk"))),
+        "gold_at_stake": counting.filter(item__is_gold=True, item__ruling="").count(),
+        "rulings_kept": votes.exclude(item__ruling="").count(),
+    }
+
+
+def withdraw(project: Project, withdrawal: Withdrawal, progress: Progress) -> int:
+    votes, taken = withdrawal.votes(project), 0
+    progress.step("Withdrawing votes", votes.count())
+    for batch in batches(list(votes.values_list("item", flat=True)), EDIT_BATCH):
+        with editing(Item.objects.filter(pk__in=batch)) as ledgers:
+            due = set(votes.filter(item__in=batch).values_list("item", flat=True))
+            by_post = defaultdict(list)
+            for ledger in ledgers:
+                if ledger.item.pk in due:
+                    _take_back(ledger, withdrawal.annotator)
+                    by_post[ledger.item.post_id].append(ledger)
+            told = Assignment.objects.filter(item__post__in=by_post, item__round__kind=Round.Kind.PRACTICE)
+            for post, person in told.values_list("item__post", "annotator"):  # they know its answer
+                for ledger in by_post[post]:
+                    recuse(ledger, person)
+        taken += len(due)
+        progress.advance(len(batch))
+    return taken
+
+
+def _take_back(ledger: Ledger, annotator: int) -> None:
+    change(ledger.votes.pop(annotator), standing=False)
+    imported = Assignment(item=ledger.item, annotator_id=annotator, expires_at=timezone.now())
+    lease = ledger.assignments.setdefault(annotator, imported)
+    lease.state = Assignment.State.WITHDRAWN
+    lease.save()
