@@ -36,7 +36,7 @@ def scheme(request: ProjectRequest, project: Project) -> HttpResponse:
         "tree": version.tree,
         "draft": request.POST.get("draft", ""),
         "has_labels": has_labels(project),
-        "versions": project.scheme_versions.order_by("-number").defer("tree"),
+        "versions": [(each, each.mapping.items()) for each in project.scheme_versions.order_by("-number")],
     }
     return render(request, "study/scheme.html", context)
 

@@ -22,7 +22,9 @@ from tiebreak.projects.models import Project
 
 LEASE = timedelta(minutes=30)
 RENEW_AFTER = timedelta(minutes=1)
-LONGEST_STREAK = 12  # items in a row with one partner, before others who are at work get their turn
+# Items in a row with one partner, before others who are at work get their turn. From then on, each fresh item earns
+# one more with that partner: any less, and two fast people would pile up half-finished items.
+LONGEST_STREAK = 8
 
 
 def claim(project: Project, user: User, count: int) -> list[Assignment]:
@@ -135,9 +137,9 @@ def _take(annotator: Annotator, round: Round, lane: str, count: int) -> list[Ass
         leases = [_lease(ledger, annotator) for ledger in ledgers]
     if lane[0] != lanes.TIE_BREAK and lanes.barred_from(lane):
         streak = annotator.lane_streak if lane[1:] == annotator.last_lane else 0
-        change(annotator, last_lane=lane[1:], lane_streak=streak + len(leases))
+        change(annotator, last_lane=lane[1:], lane_streak=min(streak + len(leases), LONGEST_STREAK))
     elif lane[0] != lanes.TIE_BREAK and annotator.lane_streak:
-        change(annotator, lane_streak=0)
+        change(annotator, lane_streak=max(annotator.lane_streak - len(leases), 0))
     return leases
 
 

@@ -5,11 +5,11 @@ from annotation.queue.claiming import claim
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate, cast_vote, flag, skip
 from annotation.study.disputes import open_next, waiting
+from tests.support.rules import GRP, IND, OTH, UNT
 from tests.support.team import Team
 from tiebreak.errors import TooLate
 from tiebreak.projects.members import set_role
 
-IND, GRP, OTH, UNT = "OFF/TIN/IND", "OFF/TIN/GRP", "OFF/TIN/OTH", "OFF/UNT"
 DISPUTES = "/api/v1/projects/study/disputes/"
 
 

@@ -1,27 +1,16 @@
 import random
-from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from annotation.models import Assignment, Item, Round, Vote
+from annotation.models import Item, Round, Vote
 from annotation.queue.claiming import claim
 from annotation.queue.enqueue import enqueue
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate, cast_vote, skip
+from tests.support.rules import GRP, IND, OTH, UNT, let_leases_run_out, outcome
 from tiebreak.errors import Refusal, TooLate
 from tiebreak.projects.members import set_role
-
-IND, GRP, OTH, UNT = "OFF/TIN/IND", "OFF/TIN/GRP", "OFF/TIN/OTH", "OFF/UNT"
-
-
-def outcome(item):
-    item.refresh_from_db()
-    return item.state, item.label, item.settled_by, item.is_gold
-
-
-def let_leases_run_out():
-    Assignment.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
 
 
 @pytest.mark.parametrize(
