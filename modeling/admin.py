@@ -7,6 +7,8 @@ from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from modeling.deep.runs.admin import estimate_page
+from modeling.deep.runs.estimates import needs_estimate, start_estimate
 from modeling.forms import ResourceForm, RunForm, managed_projects
 from modeling.models import Resource, Run
 from modeling.pages.runs import act_on, progress_reply
@@ -54,8 +56,13 @@ class RunAdmin(Panel):
 
     def add_view(self, request: Any, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         form = self.bound(RunForm, request)
+        if "estimate" in request.GET:
+            return estimate_page(self, request)
         if run := form.plan():
-            start_run(run, request.user, activate=form.cleaned_data["activate"], seeds=form.cleaned_data["seeds"] or 1)
+            choices = {"activate": form.cleaned_data["activate"], "seeds": form.cleaned_data["seeds"] or 1}
+            if needs_estimate(run):
+                return redirect(f"{request.path}?estimate={start_estimate(run, request.user, **choices).pk}")
+            start_run(run, request.user, **choices)
             return redirect("admin:modeling_run_change", run.pk)
         return self.form_page(request, form, "Start a run", "Start")
 

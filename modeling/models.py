@@ -80,6 +80,10 @@ class Run(models.Model):
         return bool(self.best and self.recipe)
 
     @property
+    def is_deep(self) -> bool:
+        return "torch" in self.versions
+
+    @property
     def headline(self) -> str:
         return ", ".join(f"{name} {score:.3f}" for name, score in self.scores if score is not None)
 

@@ -5,47 +5,59 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('collection', '0001_initial'),
-        ('jobs', '0001_initial'),
-        ('projects', '0001_initial'),
+        ("collection", "0001_initial"),
+        ("jobs", "0001_initial"),
+        ("projects", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Amendment',
+            name="Amendment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('before', models.JSONField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("before", models.JSONField()),
             ],
         ),
         migrations.AddField(
-            model_name='origin',
-            name='job',
-            field=models.ForeignKey(help_text='The import, until that has tidied up.', null=True, on_delete=django.db.models.deletion.SET_NULL, to='jobs.job'),
+            model_name="origin",
+            name="job",
+            field=models.ForeignKey(
+                help_text="The import, until that has tidied up.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                to="jobs.job",
+            ),
         ),
         migrations.AddField(
-            model_name='origin',
-            name='pending',
-            field=models.BooleanField(default=False, help_text='Its import may yet be undone, so its posts are hidden.'),
+            model_name="origin",
+            name="pending",
+            field=models.BooleanField(
+                default=False, help_text="Its import may yet be undone, so its posts are hidden."
+            ),
         ),
         migrations.AddIndex(
-            model_name='post',
-            index=models.Index(condition=models.Q(('author__gt', '')), fields=['author'], name='post_by_author'),
+            model_name="post",
+            index=models.Index(condition=models.Q(("author__gt", "")), fields=["author"], name="post_by_author"),
         ),
         migrations.AddConstraint(
-            model_name='origin',
-            constraint=models.UniqueConstraint(condition=models.Q(('pending', True)), fields=('project',), name='one_import_at_a_time'),
+            model_name="origin",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("pending", True)), fields=("project",), name="one_import_at_a_time"
+            ),
         ),
         migrations.AddField(
-            model_name='amendment',
-            name='origin',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='amendments', to='collection.origin'),
+            model_name="amendment",
+            name="origin",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="amendments", to="collection.origin"
+            ),
         ),
         migrations.AddField(
-            model_name='amendment',
-            name='post',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collection.post'),
+            model_name="amendment",
+            name="post",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="collection.post"
+            ),
         ),
     ]

@@ -5,122 +5,151 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('collection', '0002_pending_imports'),
-        ('jobs', '0001_initial'),
-        ('projects', '0001_initial'),
+        ("collection", "0002_pending_imports"),
+        ("jobs", "0001_initial"),
+        ("projects", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Lexicon',
+            name="Lexicon",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=60)),
-                ('source', models.CharField(blank=True, help_text="A file's name, or `hurtlex:FA`.", max_length=255)),
-                ('licence', models.TextField(blank=True)),
-                ('categories_off', models.JSONField(default=list)),
-                ('conservative', models.BooleanField(default=False, help_text="Leave out HurtLex's `inclusive` level.")),
-                ('audit', models.JSONField(help_text="The latest audit's counts. It holds no post text.", null=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=60)),
+                ("source", models.CharField(blank=True, help_text="A file's name, or `hurtlex:FA`.", max_length=255)),
+                ("licence", models.TextField(blank=True)),
+                ("categories_off", models.JSONField(default=list)),
+                (
+                    "conservative",
+                    models.BooleanField(default=False, help_text="Leave out HurtLex's `inclusive` level."),
+                ),
+                ("audit", models.JSONField(help_text="The latest audit's counts. It holds no post text.", null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
-            name='MergedText',
+            name="MergedText",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text_hash', models.BigIntegerField()),
-                ('group', models.BigIntegerField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("text_hash", models.BigIntegerField()),
+                ("group", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='SearchSegment',
+            name="SearchSegment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('last_post', models.BigIntegerField()),
-                ('edges', models.JSONField(help_text='Block n holds the posts above edge n, up to edge n + 1.')),
-                ('bits', models.BinaryField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("last_post", models.BigIntegerField()),
+                ("edges", models.JSONField(help_text="Block n holds the posts above edge n, up to edge n + 1.")),
+                ("bits", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
-            name='Term',
+            name="Term",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text', models.CharField(max_length=200)),
-                ('category', models.CharField(blank=True, max_length=60)),
-                ('inclusive', models.BooleanField(default=False, help_text="HurtLex's wider level: not offensive in every sense.")),
-                ('enabled', models.BooleanField(default=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("text", models.CharField(max_length=200)),
+                ("category", models.CharField(blank=True, max_length=60)),
+                (
+                    "inclusive",
+                    models.BooleanField(
+                        default=False, help_text="HurtLex's wider level: not offensive in every sense."
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=True)),
             ],
         ),
         migrations.AddField(
-            model_name='sample',
-            name='job',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job'),
+            model_name="sample",
+            name="job",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
+            ),
         ),
         migrations.AddField(
-            model_name='sample',
-            name='last_item',
-            field=models.BigIntegerField(default=0, help_text='Items up to here were queued or labelled before it.'),
+            model_name="sample",
+            name="last_item",
+            field=models.BigIntegerField(default=0, help_text="Items up to here were queued or labelled before it."),
         ),
         migrations.AddField(
-            model_name='sample',
-            name='last_post',
-            field=models.BigIntegerField(default=0, help_text='The pool ended here when it was drawn.'),
+            model_name="sample",
+            name="last_post",
+            field=models.BigIntegerField(default=0, help_text="The pool ended here when it was drawn."),
         ),
         migrations.AddField(
-            model_name='sample',
-            name='state',
-            field=models.CharField(choices=[('drawing', 'Drawing'), ('drawn', 'Drawn'), ('stopped', 'Stopped')], default='drawn', max_length=10),
+            model_name="sample",
+            name="state",
+            field=models.CharField(
+                choices=[("drawing", "Drawing"), ("drawn", "Drawn"), ("stopped", "Stopped")],
+                default="drawn",
+                max_length=10,
+            ),
         ),
         migrations.AlterField(
-            model_name='pick',
-            name='group_size',
-            field=models.PositiveIntegerField(default=1, help_text='The posts that it stands for, itself included.'),
+            model_name="pick",
+            name="group_size",
+            field=models.PositiveIntegerField(default=1, help_text="The posts that it stands for, itself included."),
         ),
         migrations.AlterField(
-            model_name='pick',
-            name='probability',
-            field=models.FloatField(help_text='That its group was drawn, given the draws before it.', null=True),
+            model_name="pick",
+            name="probability",
+            field=models.FloatField(help_text="That its group was drawn, given the draws before it.", null=True),
         ),
         migrations.AddConstraint(
-            model_name='sample',
-            constraint=models.UniqueConstraint(condition=models.Q(('state', 'drawing')), fields=('project',), name='one_draw_at_a_time'),
+            model_name="sample",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "drawing")), fields=("project",), name="one_draw_at_a_time"
+            ),
         ),
         migrations.AddField(
-            model_name='lexicon',
-            name='project',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='lexicons', to='projects.project'),
+            model_name="lexicon",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="lexicons",
+                to="projects.project",
+            ),
         ),
         migrations.AddField(
-            model_name='mergedtext',
-            name='project',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='projects.project'),
+            model_name="mergedtext",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+            ),
         ),
         migrations.AddField(
-            model_name='searchsegment',
-            name='project',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='search_segments', to='projects.project'),
+            model_name="searchsegment",
+            name="project",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="search_segments",
+                to="projects.project",
+            ),
         ),
         migrations.AddField(
-            model_name='term',
-            name='lexicon',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='terms', to='collection.lexicon'),
+            model_name="term",
+            name="lexicon",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="terms", to="collection.lexicon"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='lexicon',
-            constraint=models.UniqueConstraint(fields=('project', 'name'), name='lexicon_names'),
+            model_name="lexicon",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="lexicon_names"),
         ),
         migrations.AddIndex(
-            model_name='mergedtext',
-            index=models.Index(fields=['project', 'group'], name='merged_text_by_group'),
+            model_name="mergedtext",
+            index=models.Index(fields=["project", "group"], name="merged_text_by_group"),
         ),
         migrations.AddConstraint(
-            model_name='mergedtext',
-            constraint=models.UniqueConstraint(fields=('project', 'text_hash'), name='one_group_per_text'),
+            model_name="mergedtext",
+            constraint=models.UniqueConstraint(fields=("project", "text_hash"), name="one_group_per_text"),
         ),
         migrations.AddConstraint(
-            model_name='searchsegment',
-            constraint=models.UniqueConstraint(fields=('project', 'last_post'), name='segment_ends'),
+            model_name="searchsegment",
+            constraint=models.UniqueConstraint(fields=("project", "last_post"), name="segment_ends"),
         ),
     ]

@@ -1,5 +1,6 @@
 from typing import Any
 
+from modeling.deep.runs.pieces import piece_arguments
 from modeling.models import Run
 from modeling.runs.predicting import activate_run
 from modeling.runs.shelf import RunShelf
@@ -29,11 +30,15 @@ def train(job: Job, progress: Progress) -> dict[str, Any] | FanOut:
     if job.stage == 0:
         training.prepare_run(run, progress)
     if job.stage < 2 and not run.best:
-        pending = training.experiment_of(run).pending()
+        experiment = training.experiment_of(run)
+        pending = experiment.pending()
         if job.stage == 1:  # some piece kept killing its worker: try its models one by one, to lose only the culprit
             pending = [(fold, [name]) for fold, names in pending for name in names]
         if pending:
-            pieces = [{"run": run.pk, "fold": fold, "models": names} for fold, names in pending]
+            pieces = [
+                {"run": run.pk, "fold": fold, "models": names} | piece_arguments(experiment, fold, names)
+                for fold, names in pending
+            ]
             return FanOut("train-piece", pieces, "Training")
     if not run.best:
         training.finish_run(run, progress)

@@ -18,7 +18,6 @@ from modeling.learning.ngrams import Array
 from modeling.learning.predictor import Answers, Predictor, copy_keys
 from modeling.learning.recipe import MAJORITY
 from modeling.learning.report import Predictions, score_predictions, telling_ngrams
-from modeling.learning.storage import load_model
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 
@@ -175,7 +174,7 @@ def _curve(experiment: Experiment, task: int) -> list[dict[str, float]]:
 
 def _parts(experiment: Experiment, task: int, final: Joined, name: str) -> dict[str, TextModel | Ensemble]:
     if name not in final.fitted:
-        return {name: load_model(experiment.shelf[experiment.place(Fold(task), name, "skops")])}
+        return {name: experiment.stored(task, name)}
     parts: dict[str, TextModel | Ensemble] = {}
     for member in final.fitted[name].members_:
         parts |= _parts(experiment, task, final, member)

@@ -26,11 +26,14 @@ class Ensemble:
     families: dict[str, str]  # of each model that may become a member
     top: int = 0  # keep only so many, the best by macro-F1
     least_correlated: bool = False  # keep only the least correlated pair of each family
+    best_of_each_family: bool = False
 
     def fit(self, opinions: Opinions, y: Array, keys: Array) -> Self:
         """`keys` are hashes of the texts. A model that is missing from `opinions` has failed, and is passed over."""
         scores = {name: macro_f1(y, opinions[name].argmax(axis=1)) for name in self.families if name in opinions}
         self.members_ = sorted(scores, key=lambda name: -scores[name])[: self.top or None]
+        if self.best_of_each_family:
+            self.members_ = list({self.families[name]: name for name in reversed(self.members_)}.values())
         if self.least_correlated:
             self.members_ = self._least_correlated(opinions)
         self.weights_ = np.array([scores[name] + 1e-9 if self.rule == "weighted" else 1 for name in self.members_])

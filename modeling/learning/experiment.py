@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -13,7 +13,7 @@ from modeling.learning.design import FINAL, Design
 from modeling.learning.folds import draw_folds
 from modeling.learning.ngrams import Array
 from modeling.learning.recipe import Recipe
-from modeling.learning.storage import Shelf, dump_arrays, dump_model, load_arrays
+from modeling.learning.storage import Shelf, dump_arrays, dump_model, load_arrays, load_model
 from modeling.learning.texts import Context, Texts
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
@@ -87,9 +87,9 @@ class Experiment:
             progress.step(f"Training {name}")
             try:
                 with threadpool_limits(1):  # sums come out the same on any number of cores
-                    model = clone(self.recipe.models[name]).fit(fit, self.design.gold[fold.task][fit_rows])
-                    result = {"probabilities": model.probabilities(held, len(self.design.tasks[fold.task].classes))}
-                if not np.isfinite(result["probabilities"]).all():
+                    model, probabilities = self.fitted(fold, name, fit, held)
+                result = {"probabilities": probabilities}
+                if not np.isfinite(probabilities).all():
                     raise Refusal("Its probabilities were not numbers.")
                 if fold == Fold(fold.task):
                     self.shelf[self.place(fold, name, "skops")] = dump_model(model)
@@ -98,6 +98,14 @@ class Experiment:
                 known = isinstance(error, Refusal)  # other messages might quote a post
                 result = {"error": np.array(str(error) if known else f"{type(error).__name__}; see the server's log.")}
             self.shelf[self.place(fold, name, "npz")] = dump_arrays(result)
+
+    def fitted(self, fold: Fold, name: str, fit: Texts, held: Texts) -> tuple[Any, Array]:
+        """What to store, and the probabilities of the held-out rows."""
+        model = clone(self.recipe.models[name]).fit(fit, self.design.gold[fold.task][fit.rows])
+        return model, model.probabilities(held, len(self.design.tasks[fold.task].classes))
+
+    def stored(self, task: int, name: str) -> Any:
+        return load_model(self.shelf[self.place(Fold(task), name, "skops")])
 
     def result(self, fold: Fold, name: str) -> Array | str:
         """The probabilities of the fold's held-out rows, or why there are none."""

@@ -59,6 +59,12 @@ class TextModel(ClassifierMixin, BaseEstimator):
                 self._fit_learner(matrix, y)
         return self
 
+    def around(self, learner: Any) -> Self:
+        """Take a learner that reads texts and was fitted elsewhere, in place of `fit`."""
+        self.learner_, self.classes_, self.speller_ = learner, learner.classes_, None
+        self.shares_ = np.zeros(len(self.classes_))
+        return self
+
     def _corrected(self, texts: Texts) -> Texts:
         return texts.shared(self.speller_.dictionary, partial(self.speller_.correct, texts)) if self.speller_ else texts
 
@@ -116,7 +122,7 @@ class TextModel(ClassifierMixin, BaseEstimator):
         return table
 
     def caveats(self, context: Context) -> list[str]:
-        found = [features.caveat(context) for features in self.features]
+        found = [part.caveat(context) for part in (self.learner, *self.features) if hasattr(part, "caveat")]
         found += [caveat for features in self.features for caveat in features.profile.caveats(context.language)]
         if self.balance == "eda" and not context.thesaurus:
             found.append("Neighbouring words in the training text stood in for a thesaurus.")

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import product
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
+from modeling.deep.parts import DEEP_FEATURES, DEEP_LEARNERS
 from modeling.learning.catalogue import RecipeData
 from modeling.learning.ensembles import Ensemble, Rule
 from modeling.learning.features import FeatureSet, Ngrams
@@ -29,6 +30,7 @@ FEATURES: dict[str, Callable[..., FeatureSet]] = {
     "lexicon": LexiconCounts,
     "pmi": Orientation,
     "vectors": MeanVectors,
+    **DEEP_FEATURES,
 }
 MAJORITY = "majority"  # the name of the model that always gives the commonest class
 MOST_MODELS = 200
@@ -74,6 +76,7 @@ class EnsembleEntry:
     members: list | None = None  # type: ignore[type-arg]
     top: int = 0
     least_correlated: bool = False
+    best_of_each_family: bool = False
 
 
 class Recipe:
@@ -109,7 +112,8 @@ class Recipe:
         return name
 
     def _add_model(self, name: str, entry: ModelEntry, place: str) -> None:
-        make_learner = LEARNERS[_one_of(entry.learner, list(LEARNERS), f"{place}: `learner`")]
+        learners = LEARNERS | DEEP_LEARNERS
+        make_learner = learners[_one_of(entry.learner, list(learners), f"{place}: `learner`")]
         profile = self._profile(entry.profile, place)
         features = tuple(self._features(each, profile, place) for each in entry.features or ())
         grid = entry.grid or {}
@@ -151,14 +155,17 @@ class Recipe:
     def _add_ensemble(self, name: str, entry: EnsembleEntry) -> None:
         names = [_one_of(each, list(self.families), f"Ensemble {name}: a member") for each in entry.members or ()]
         families = {member: self.families[member] for member in names or self.families}
-        self.ensembles[name] = Ensemble(entry.rule, families, entry.top, entry.least_correlated)
+        self.ensembles[name] = Ensemble(
+            entry.rule, families, entry.top, entry.least_correlated, entry.best_of_each_family
+        )
 
     def caveats(self, context: Context) -> list[str]:
         found = [caveat for model in self.models.values() for caveat in model.caveats(context)]
         return list(dict.fromkeys([*map(str, self.outline.differences or ()), *found]))
 
     def uses_vectors(self) -> bool:
-        return any(isinstance(part, MeanVectors) for model in self.models.values() for part in model.features)
+        parts = [part for model in self.models.values() for part in (model.learner, *model.features)]
+        return any(isinstance(part, MeanVectors) or getattr(part, "uses_vectors", False) for part in parts)
 
     def uses_thesaurus(self) -> bool:
         return any(model.balance == "eda" for model in self.models.values())

@@ -9,7 +9,13 @@ import numpy as np
 
 from modeling.learning.ngrams import Array
 
-TRUSTED = ("modeling.learning.", "scipy.sparse._csr.csr_matrix", "sklearn.tree._tree.Tree")
+TRUSTED = (
+    "modeling.learning.",
+    "modeling.deep.learners.",
+    "modeling.deep.sentences.",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.tree._tree.Tree",
+)
 
 
 class Shelf(Protocol):

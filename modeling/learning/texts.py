@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ class Context:
     lexicons: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the terms of each category
     vectors: "Callable[[], Vectors] | None" = None
     thesaurus: Callable[[], Mapping[str, Sequence[str]]] | None = None
+    folder: Path | None = None  # for deep models' checkpoints and cached embeddings
 
     def count_terms(self, texts: Sequence[str]) -> Array:
         """For each text, how many terms of each category it holds."""

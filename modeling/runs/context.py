@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache, partial
 
 from collection.lexicons.terms import active_terms
+from modeling.deep.runs.folder import work_folder
 from modeling.learning.texts import Context
 from modeling.models import Run
 from modeling.runs.resources import load_thesaurus, load_vectors
@@ -28,4 +29,5 @@ def context_of(run: Run) -> Context:
         RunShelf(run).inputs()["lexicons"],
         cache(partial(load_vectors, run.vectors)) if run.vectors else None,
         cache(partial(load_thesaurus, run.thesaurus)) if run.thesaurus else None,
+        work_folder(),
     )

@@ -8,6 +8,9 @@ from django.db import transaction
 
 from annotation.prelabels import posts_to_prelabel, set_prelabels
 from collection.models import Post
+from modeling.deep.extra import require_extra
+from modeling.deep.runs.apart import in_web_process, predict_apart
+from modeling.deep.session import Session, in_session
 from modeling.models import Run
 from modeling.runs.shelf import MODEL, RunShelf
 from tiebreak.database import batches
@@ -36,6 +39,10 @@ def _loaded(run: Run, _created: Any) -> "Callable[[Sequence[str]], list[Predicti
 
 def predict(run: Run, texts: Sequence[str]) -> "list[Prediction]":
     require_model(run)
+    if run.is_deep:
+        require_extra()
+        if in_web_process():
+            return predict_apart(run.pk, texts)
     return [each for batch in batches(texts, BATCH) for each in _loaded(run, run.created_at)(batch)]
 
 
@@ -57,7 +64,8 @@ def activate_run(run: Run, progress: Progress | None = None) -> int:
                 yield post, prediction.label, prediction.confidence
             progress.advance(len(batch))
 
-    ready = list(suggestions())  # a cancel leaves the old model and its pre-labels in place
+    with in_session(Session(progress)):  # a deep model looks for a cancel between its own batches
+        ready = list(suggestions())  # a cancel leaves the old model and its pre-labels in place
     with transaction.atomic():
         Project.objects.select_for_update().get(pk=run.project_id)
         run.project.runs.filter(is_active=True).update(is_active=False)

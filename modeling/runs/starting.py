@@ -33,11 +33,13 @@ def plan_run(
     thesaurus: str = "",
 ) -> Run:
     """An unsaved run. `recipe` is a name, a path, or a name with its contents."""
+    from modeling.deep.parts import require_runnable
     from modeling.learning.design import choose_target
     from modeling.learning.recipe import Recipe
 
     name, data = find_recipe(recipe) if isinstance(recipe, str) else recipe
     built = Recipe(data, project.language)
+    require_runnable(built)
     outline = built.outline
     folds = outline.folds if folds is None else folds
     if folds == 1 or not 0 <= folds <= MOST_FOLDS:

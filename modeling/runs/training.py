@@ -10,9 +10,10 @@ import orjson
 import yaml
 
 from annotation.gold.snapshots import freeze_snapshot, frozen_records, gold_records
+from modeling.deep.experiment import DeepExperiment
+from modeling.deep.runs.download import fine_tuned
 from modeling.learning.assembly import assemble
 from modeling.learning.design import Design, tasks_for
-from modeling.learning.experiment import Experiment
 from modeling.learning.recipe import Recipe
 from modeling.learning.report import Predictions
 from modeling.learning.storage import dump_arrays, dump_model
@@ -41,23 +42,25 @@ def prepare_run(run: Run, progress: Progress) -> None:
     RunShelf(run)[INPUTS] = orjson.dumps({"posts": posts, "lexicons": lexicons})
     experiment = experiment_of(run)
     experiment.design.require_learnable()
+    run.versions |= experiment.check_encoders(progress)
+    run.save(update_fields=["versions"])
     for caveat in experiment.recipe.caveats(experiment.texts.context):
         progress.log(caveat)
 
 
-def experiment_of(run: Run) -> Experiment:
+def experiment_of(run: Run) -> DeepExperiment:
     return _experiment(run, run.created_at)
 
 
 @lru_cache(maxsize=1)  # a worker tokenises and counts once for all the pieces that it gets
-def _experiment(run: Run, _created: Any) -> Experiment:
+def _experiment(run: Run, _created: Any) -> DeepExperiment:
     assert run.snapshot
     shelf = RunShelf(run)
     posts = set(shelf.inputs()["posts"])  # so that a takedown in mid-run moves no row
     records = (record for record in frozen_records(run.snapshot) if record["gold"] and record["post"] in posts)
     design = Design(records, tasks_for(run.snapshot.scheme, run.target), run.folds, run.seed)
     context = context_of(run)
-    return Experiment(design, Recipe(yaml.safe_load(run.recipe), context.language, run.seed), context, shelf)
+    return DeepExperiment(design, Recipe(yaml.safe_load(run.recipe), context.language, run.seed), context, shelf)
 
 
 def finish_run(run: Run, progress: Progress) -> None:
@@ -67,6 +70,7 @@ def finish_run(run: Run, progress: Progress) -> None:
     RunShelf(run)[MODEL] = dump_model(outcome.predictor)
     paper, report = experiment.recipe.outline.paper, outcome.report
     report |= {"paper": paper, "replication": bool(paper) and not report["caveats"] and not report["failures"]}
+    report["fine_tuned"] = any(fine_tuned(outcome.predictor))
     record_results(run, experiment.design, outcome.predictions, report)
 
 

@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class ModelingConfig(AppConfig):
+    name = "modeling"
+
+    def ready(self) -> None:
+        import_module("modeling.deep.runs.folder")  # it listens for takedowns

@@ -1,0 +1,1 @@
+"""What Django needs around deep models: estimates, progress, downloads and predictions."""

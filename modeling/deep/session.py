@@ -1,0 +1,53 @@
+"""What surrounds one fit: who watches it, and what it may stop early on. An estimator works without any of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tiebreak.progress import Progress
+
+if TYPE_CHECKING:
+    from modeling.learning.ngrams import Array
+    from modeling.learning.texts import Texts
+
+
+@dataclass
+class History:
+    """Points of the curves are [step, loss]."""
+
+    steps: int
+    step: int = 0
+    loss: list[list[float]] = field(default_factory=list)
+    dev_loss: list[list[float]] = field(default_factory=list)
+    best_step: int = 0
+    seconds: float = 0.0
+    stopped_early: bool = False
+
+    @property
+    def seconds_left(self) -> float:
+        return 0 if self.stopped_early else self.seconds / max(self.step, 1) * (self.steps - self.step)
+
+
+@dataclass
+class Session:
+    progress: Progress = field(default_factory=Progress)
+    dev: "tuple[Texts, Array] | None" = None
+    on_step: Callable[[History], None] = lambda history: None
+
+
+_current: ContextVar[Session | None] = ContextVar("session", default=None)
+
+
+def current_session() -> Session:
+    return _current.get() or Session()
+
+
+@contextmanager
+def in_session(session: Session) -> Iterator[None]:
+    token = _current.set(session)
+    try:
+        yield
+    finally:
+        _current.reset(token)
