@@ -1,5 +1,6 @@
 """Drawing a sample and queueing it: whole, once, or not at all."""
 
+import json
 import random
 import secrets
 from collections import Counter
@@ -19,7 +20,7 @@ from collection.lexicons.terms import active_rows, lexicon_named
 from collection.models import Lexicon, Origin, Pick, Post, Sample
 from collection.sampling.filters import passing
 from collection.sampling.plan import FILTERS, Plan
-from tiebreak.database import BATCH, batches
+from tiebreak.database import BATCH, batches, insert_rows
 from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
@@ -111,7 +112,7 @@ def _queue_drawn(
     progress.step("Queueing", len(drawn.choices))
     shuffle = random.Random(sample.seed)
     for choices in batches(drawn.choices):
-        rows = [(post, arm, terms, *rest) for post, arm, terms, *rest in choices]
+        rows = [(post, arm, terms and json.dumps(terms), *rest) for post, arm, terms, *rest in choices]
         _queue(sample, round, rows, shuffle)
         progress.advance(len(choices))
     return drawn.arms
@@ -151,7 +152,7 @@ def _queue(sample: Sample, round: Round, rows: Sequence[tuple[Any, ...]], shuffl
     near = Q(pk__range=(lowest, highest)) if highest - lowest < 10 * BATCH else Q(pk__in=[row[0] for row in rows])
     gone = set(Post.objects.filter(near, taken_down_at__isnull=False).values_list("pk", flat=True))
     rows = [row for row in rows if row[0] not in gone]  # taken down since they were chosen
-    Pick.objects.bulk_create(Pick(sample=sample, **dict(zip(PICK_FIELDS, row, strict=True))) for row in rows)
+    insert_rows(Pick, PICK_FIELDS, rows, sample_id=sample.pk)
     enqueue(round, [row[:2] for row in rows], shuffle)
     return len(rows)
 

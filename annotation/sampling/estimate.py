@@ -2,7 +2,7 @@
 
 Each random draw estimates the pool of its day: its own posts stand for those that it could have drawn, and the posts
 taken before it stand for themselves (Des Raj's ordered estimator). For each stretch of the pool, the draws that reached
-it are averaged in proportion to their sampling rates.
+it are averaged in proportion to their precision.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ Z = NormalDist().inv_cdf(0.975)
 
 
 class Draw(NamedTuple):
-    rate: float  # answered posts over the posts that it could have drawn
+    precision: float  # answered groups over the other groups that it could have drawn
     answered: float  # the share of its posts that have their votes
     taken_before: int  # posts that it could not draw, since they or their copies were queued or labelled
     squared_weights: float  # of all its posts, answered or not
@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
 
 def estimate(draws: Sequence[Draw], units: Mapping[Unit, int]) -> Estimate:
     """`units` counts the posts of each kind. The interval is Wilson's, at the effective sample size."""
-    rates_from = list(accumulate(draw.rate for draw in reversed(draws)))[::-1]
+    precision_from = list(accumulate(draw.precision for draw in reversed(draws)))[::-1]
 
     def stands_for(unit: Unit, draw: Draw) -> float:
         return (1 if draw.takes_copies else unit.size) / unit.answered
@@ -51,20 +51,20 @@ def estimate(draws: Sequence[Draw], units: Mapping[Unit, int]) -> Estimate:
     rows = []
     for unit, count in units.items():
         later = range(unit.known, len(draws))
-        weight = sum(draws[k].rate * stands_for(unit, draws[k]) * draws[k].taken_before / known[k] for k in later)
+        weight = sum(draws[k].precision * stands_for(unit, draws[k]) * draws[k].taken_before / known[k] for k in later)
         if unit.probability:
             own = unit.size / unit.probability / unit.answered
-            weight += draws[unit.known - 1].rate * own
+            weight += draws[unit.known - 1].precision * own
             seen[unit.known - 1] += count * own**2
-        weight /= rates_from[unit.arrived]
+        weight /= precision_from[unit.arrived]
         rows.append((unit.offensive, weight, min(unit.size, weight), count))
 
     total = sum(count * weight for _, weight, _, count in rows)
     share = sum(count * weight * y for y, weight, _, count in rows) / total
     # A large group that still waits for its votes must widen the interval, though no row shows it.
     unseen = sum(
-        max(0, draw.squared_weights / draw.answered - squares) * (1 - draw.answered) * (draw.rate / rates) ** 2
-        for draw, squares, rates in zip(draws, seen, rates_from, strict=True)
+        max(0, draw.squared_weights / draw.answered - squares) * (1 - draw.answered) * (draw.precision / combined) ** 2
+        for draw, squares, combined in zip(draws, seen, precision_from, strict=True)
     )
     variance = share * (1 - share) * unseen + sum(
         count * weight * ((weight - size) * (y - share) ** 2 + size * y * (1 - y)) for y, weight, size, count in rows

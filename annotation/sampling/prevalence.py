@@ -89,16 +89,18 @@ def _work_out(project: Project) -> Prevalence:
     sizes = {(s.pk, name): arm["drawn"] for s in samples for name, arm in s.design.get("arms", {}).items()}
 
     # Small draws count together, so that a rule which draws a few posts a day leads to an estimate too.
-    used, draws, labelled = [], [], 0
+    used, draws, labelled, census = [], [], 0, False
     for sample in sound:
         name, arm = _random_arm(sample)
         count = answers[sample.pk, name]
         if count >= FEWEST or 2 * count >= arm["drawn"]:
             used.append(sample)
-            share = count / arm["drawn"]
-            draws.append(Draw(count / arm["posts"], share, arm["taken_before"], arm["squared_weights"], name == "all"))
-            labelled += count
-    if not used or (labelled < FEWEST and draws[-1].rate < 1):
+            share, left = count / arm["drawn"], arm.get("groups", arm["posts"]) - count
+            draws.append(
+                Draw(count / max(left, 1e-6), share, arm["taken_before"], arm["squared_weights"], name == "all")
+            )
+            labelled, census = labelled + count, not left
+    if labelled < FEWEST and not census:
         so_far = sum(answers[sample.pk, _random_arm(sample)[0]] for sample in sound)
         return Prevalence(f"It takes {FEWEST} labelled posts from a random draw. So far there are {so_far}.")
 

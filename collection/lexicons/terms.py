@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
+from xxhash import xxh3_64_hexdigest
 
 from collection.models import Lexicon, Term
 from collection.text.matching import Matcher
@@ -45,6 +46,10 @@ def active_terms(lexicon: Lexicon) -> dict[str, list[str]]:
     return categories_by_term(active_rows(lexicon))
 
 
+def terms_hash(terms: Iterable[str]) -> str:
+    return xxh3_64_hexdigest("\n".join(sorted(terms)).encode())
+
+
 def matcher_for(lexicon: Lexicon) -> Matcher:
     return Matcher(active_terms(lexicon))
 
@@ -78,8 +83,8 @@ def create_lexicon(
 
 @transaction.atomic
 def switch_terms(lexicon: Lexicon, texts: Iterable[str], enabled: bool) -> None:
-    stored = {token_line(text): text for text in lexicon.terms.values_list("text", flat=True)}
     wanted = {token_line(text): text for text in texts}
+    stored = {token_line(text): text for text in lexicon.terms.values_list("text", flat=True)} if wanted else {}
     if unknown := [text for line, text in wanted.items() if line not in stored]:
         raise Refusal(f"“{lexicon.name}” has no term “{unknown[0][:80]}”.")
     for lines in batches(wanted):

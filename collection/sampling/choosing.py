@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
-from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest
 
-from collection.lexicons.terms import active_terms
+from collection.lexicons.terms import active_terms, terms_hash
 from collection.models import Lexicon, Origin, Post
 from collection.sampling.filters import passing
 from collection.sampling.plan import FILTERS, Plan
@@ -99,7 +99,7 @@ def choose(frame: Frame, lexicon: Lexicon | None, seed: int) -> Drawn:
         drawn.arms["lexicon"]["lexicon"] = {
             "source": lexicon.source,
             "terms": len(terms),
-            "terms_hash": xxh3_64_hexdigest("\n".join(sorted(terms)).encode()),
+            "terms_hash": terms_hash(terms),
             "conservative": lexicon.conservative,
             "categories_off": lexicon.categories_off,
             "terms_off": sorted(set(lexicon.terms.filter(enabled=False).values_list("text", flat=True))),
