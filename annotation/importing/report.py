@@ -39,6 +39,11 @@ class Report:
         self.rejected += 1
         self.stage.reject(file, line, str(fault))
 
+    def count(self, label: str, votes: int) -> None:
+        if label:
+            self.labels[label] += 1
+        self.votes += votes
+
     def place(self, file: str, line: int) -> str:
         return f"{file}, {self.units[file]} {line}"
 

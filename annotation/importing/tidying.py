@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 
 from django.db import transaction
 
-from annotation.importing.writing import EDITS
+from annotation.importing.items import ARM, RULED_BY
 from annotation.models import Item, Vote
-from annotation.queue.ledger import editing, locked, pass_gold_on
+from annotation.queue.ledger import EDIT_BATCH, editing, in_batches, locked, pass_gold_on
 from annotation.tallies import Facts, recount
 from collection.models import Amendment, Origin, Post
-from tiebreak.database import BATCH, batches
+from tiebreak.database import BATCH
 from tiebreak.jobs.models import Job
 
 
@@ -23,14 +23,14 @@ def tidy_up(job: Job) -> None:
 
 def _finish(origin: Origin) -> None:
     """Open the items that were held back from the annotators."""
-    held = Item.objects.filter(withdrawn=True, post__taken_down_at=None, arm="import")
+    held = Item.objects.filter(withdrawn=True, post__taken_down_at=None, arm=ARM)
     for among in (origin.posts.all(), origin.amendments.filter(before__has_key="new_item_in").values("post")):
-        for batch in batches(list(held.filter(post__in=among).values_list("pk", flat=True)), EDITS):
-            with editing(held.filter(pk__in=batch)) as ledgers:
+        for batch in in_batches(held.filter(post__in=among)):
+            with editing(batch) as ledgers:
                 for ledger in ledgers:
                     ledger.item.withdrawn = False
-    while batch := list(origin.amendments.values_list("pk", flat=True)[: 5 * BATCH]):
-        Amendment.objects.filter(pk__in=batch).delete()
+    while spent := list(origin.amendments.values_list("pk", flat=True)[: 5 * BATCH]):
+        Amendment.objects.filter(pk__in=spent).delete()
     if origin.posts.exists():
         Origin.objects.filter(pk=origin.pk).update(job=None)
     else:
@@ -38,7 +38,7 @@ def _finish(origin: Origin) -> None:
 
 
 def _undo(origin: Origin) -> None:
-    while amendments := list(origin.amendments.all()[: 2 * EDITS]):
+    while amendments := list(origin.amendments.all()[: 2 * EDIT_BATCH]):
         _revert(origin, amendments)
     while posts := list(origin.posts.values_list("pk", flat=True)[:BATCH]):
         with transaction.atomic():
@@ -60,14 +60,14 @@ def _revert(origin: Origin, amendments: list[Amendment]) -> None:
         for ledger in ledgers:
             item, before = ledger.item, changed[ledger.item.pk]
             ledger.votes = {who: vote for who, vote in ledger.votes.items() if vote.created_at != origin.created_at}
-            if item.ruled_by == "import":  # an adjudicator may have ruled since
+            if item.ruled_by == RULED_BY:  # an adjudicator may have ruled since
                 item.ruling, item.ruled_by = before["ruling"], before["ruled_by"]
             if not ledger.assignments:
                 item.seats = before["seats"]
 
     splits = defaultdict(list)
     for row in amendments:
-        splits[row.before["split"], row.before["split_declared"]].append(row.post_id)
+        splits[row.before["split"], row.before["declared"]].append(row.post_id)
     for (split, declared), posts in splits.items():
         Post.objects.filter(pk__in=posts).update(split_declared=declared)
         Post.objects.filter(pk__in=posts, items=None).update(split=split)  # a queued post keeps its split
