@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection, transaction
 
+from collection.bulk import among
+from collection.duplicates import merged_groups
 from collection.models import Origin, Post
 from collection.records import PostRecord, storable
 from collection.text.normalise import text_hash
@@ -72,7 +74,7 @@ def _plain(value: Any) -> Any:
 def store_posts(origin: Origin, rows: Sequence[PostRow]) -> list[Fate]:
     """Store one batch, and say what became of each row."""
     Project.objects.select_for_update(no_key=True).get(pk=origin.project_id)  # two writers may bring one id
-    stored = Post.objects.filter(project=origin.project_id, key__in=[row.key for row in rows])
+    stored = Post.objects.filter(project=origin.project_id, key__in=among(row.key for row in rows))
     texts = {key: None if gone else text for key, text, gone in stored.values_list("key", "text", "taken_down_at")}
     fates, new = [], []
     for row in rows:
@@ -84,5 +86,7 @@ def store_posts(origin: Origin, rows: Sequence[PostRow]) -> list[Fate]:
             fates.append(Fate.TAKEN_DOWN)
         else:
             fates.append(Fate.KNOWN if texts[row.key] == row.text else Fate.CONFLICT)
+    if merged := merged_groups(origin.project_id, [row.group for row in new]):
+        new = [row._replace(group=merged.get(row.group, row.group)) for row in new]
     insert_rows(Post, PostRow._fields, new, project_id=origin.project_id, origin_id=origin.pk)
     return fates

@@ -4,9 +4,10 @@ from annotation.importing.entries import Entry, Layout
 from annotation.importing.judgements import MOST_VOTES
 from annotation.importing.labels import deeper, shown
 from annotation.importing.report import Report
+from collection.bulk import among
 from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
-from tiebreak.database import BATCH, batches
+from tiebreak.database import batches
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
@@ -77,7 +78,7 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
     """Mark the staged entries whose posts are known, and drop those that bring nothing or cannot be used."""
     stage = report.stage
     progress.step("Comparing with the pool", len(stage))
-    for entries in stage.batches(BATCH):
+    for entries in stage.batches():
         by_key = {entry.post.id: entry for entry in entries}
         stored = _stored(project, list(by_key))
         # Corpora without ids often have one text in two splits. Each is then a post of its own.
@@ -103,7 +104,7 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
 
 
 def _stored(project: Project, keys: list[str]) -> dict[str, Post]:
-    posts = Post.objects.filter(project=project, key__in=keys)
+    posts = Post.objects.filter(project=project, key__in=among(keys))
     fields = ("key", "pk", "text", "split", "split_declared", "taken_down_at")
     return {post.key: post for post in posts.values_list(*fields, named=True)}  # type: ignore[misc]
 

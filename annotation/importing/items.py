@@ -14,6 +14,7 @@ from annotation.models import Assignment, Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import Ledger
 from annotation.queue.people import imported_annotator
 from annotation.tallies import Facts, recount
+from collection.bulk import among
 from collection.models import Origin, Split
 from collection.splits import assign_splits
 from tiebreak.database import insert_rows
@@ -85,7 +86,7 @@ class ItemMaker:
             counts[Facts.of(mould.item)._replace(split=split)] += count
         recount(counts)
         if voted := [post for post, mould in moulds.items() if mould.votes]:
-            items = Item.objects.filter(post__in=voted).values_list("pk", "post")
+            items = Item.objects.filter(post__in=among(voted)).values_list("pk", "post")
             votes = [(item, *vote) for item, post in items for vote in moulds[post].votes]
             insert_rows(Vote, ("item_id", "annotator_id", "seat", "kind", "label"), votes, **self.stamp)
 

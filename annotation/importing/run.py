@@ -12,16 +12,17 @@ from annotation.importing.checking import compare_with_pool, stage_rows
 from annotation.importing.entries import Layout, labels_layout, posts_layout
 from annotation.importing.labels import LabelReader
 from annotation.importing.options import ImportOptions
+from annotation.importing.pacing import taking_turns
 from annotation.importing.report import Report
 from annotation.importing.stage import Stage
 from annotation.importing.tidying import tidy_up
 from annotation.importing.writing import Writer
 from annotation.queue.enqueue import round_named
 from annotation.schemes.loading import current_version
+from collection.bulk import rare_collections
 from collection.files.columns import describe_columns
 from collection.models import Origin
 from collection.records import storable
-from tiebreak.database import BATCH
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import sweep
 from tiebreak.jobs.models import Job
@@ -41,7 +42,7 @@ def import_file(
     layout = posts_layout(path, options, labels)
     if (options.mapping or options.annotator_column) and not (layout.labels.found or label_files):
         raise Refusal(f"Which column holds the labels? Give --label-column. {describe_columns(layout.table)}")
-    with closing(Stage()) as stage:
+    with closing(Stage()) as stage, rare_collections():
         report = Report(stage, options.reject_doubtful)
         stage_rows(layout, report, progress)
         for file in label_files:
@@ -53,7 +54,7 @@ def import_file(
 
         writer = Writer(origin, round, version, report)
         progress.step("Storing posts", len(stage))
-        for entries in stage.batches(BATCH):
+        for entries in taking_turns(stage.batches(), rest=0):
             writer.write(entries)
             progress.advance(len(entries))
         result = report.as_result()

@@ -3,11 +3,14 @@
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from operator import attrgetter
 
 from annotation.importing.entries import Entry
 from annotation.importing.judgements import Ballot
 from collection.records import PostRecord
+
+BATCH_WORK = 4000  # in plain posts, which take about 10 µs each under the write lock
 
 _post_values = attrgetter("id", "text", "language", "author", "posted_at", "metadata", "split")
 
@@ -38,12 +41,22 @@ class Stage:
     def remove(self, keys: Iterable[str]) -> None:
         self._db.executemany("DELETE FROM entry WHERE key = ?", [(key,) for key in keys])
 
-    def batches(self, size: int) -> Iterator[list[Entry]]:
-        """In the order of the file."""
-        page, last = "SELECT rowid, data FROM entry WHERE rowid > ? ORDER BY rowid LIMIT ?", 0
-        while rows := self._db.execute(page, (last, size)).fetchall():
-            last = rows[-1][0]
-            yield [_load(data) for _, data in rows]
+    def batches(self) -> Iterator[list[Entry]]:
+        """In the order of the file. A batch is about as much work whether its entries are plain, voted on or long."""
+        last = 0
+        while True:
+            batch, work = [], 0
+            with closing(
+                self._db.execute("SELECT rowid, data FROM entry WHERE rowid > ? ORDER BY rowid", (last,))
+            ) as rows:
+                for last, data in rows:  # noqa: B007
+                    batch.append(entry := _load(data))
+                    work += 1 + bool(entry.label or entry.votes) + len(entry.votes) // 2 + len(data) // 1000
+                    if work >= BATCH_WORK:
+                        break
+            if not batch:
+                return
+            yield batch
 
     def reject(self, file: str, line: int, reason: str) -> None:
         self._db.execute("INSERT INTO rejected VALUES (?, ?, ?)", (file, line, reason))

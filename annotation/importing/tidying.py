@@ -1,16 +1,23 @@
 """How an import ends: undone if it was not published, and otherwise finished. Both bear being killed and repeated."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.importing.items import ARM, RULED_BY
+from annotation.importing.pacing import taking_turns
 from annotation.models import Item, Vote
-from annotation.queue.ledger import EDIT_BATCH, editing, in_batches, locked, pass_gold_on
+from annotation.queue.ledger import CHANGEABLE, EDIT_BATCH, editing, locked, pass_gold_on
 from annotation.tallies import Facts, recount
+from collection.bulk import among
 from collection.models import Amendment, Origin, Post
-from tiebreak.database import BATCH
+from tiebreak.database import BATCH, batches
 from tiebreak.jobs.models import Job
+
+HELD = Item.objects.filter(withdrawn=True, post__taken_down_at=None, arm=ARM)
 
 
 def tidy_up(job: Job) -> None:
@@ -22,25 +29,47 @@ def tidy_up(job: Job) -> None:
 
 
 def _finish(origin: Origin) -> None:
-    """Open the items that were held back from the annotators."""
-    held = Item.objects.filter(withdrawn=True, post__taken_down_at=None, arm=ARM)
-    for among in (origin.posts.all(), origin.amendments.filter(before__has_key="new_item_in").values("post")):
-        for batch in in_batches(held.filter(post__in=among)):
-            with editing(batch) as ledgers:
-                for ledger in ledgers:
-                    ledger.item.withdrawn = False
-    while spent := list(origin.amendments.values_list("pk", flat=True)[: 5 * BATCH]):
-        Amendment.objects.filter(pk__in=spent).delete()
+    _release(HELD.filter(post__origin=origin))
+    _release(HELD.filter(post__in=origin.amendments.filter(before__has_key="new_item_in").values("post")))
+    for spent in _emptying(origin.amendments.all(), 10 * BATCH):
+        Amendment.objects.filter(pk__in=among(spent)).delete()
     if origin.posts.exists():
         Origin.objects.filter(pk=origin.pk).update(job=None)
     else:
         origin.delete()
 
 
+def _release(held: QuerySet[Item]) -> None:
+    """Open items to the annotators. Of those with the same votes, one goes through the ledger and the rest copy it."""
+    special = Q(has_siblings=True) | Exists(Vote.objects.filter(item=OuterRef("pk")).exclude(kind=Vote.Kind.FIRST))
+    alike = defaultdict(list)
+    rows = held.annotate(special=special).values_list("pk", "special", "first_votes", "seats", "split")
+    for pk, is_special, *shape in rows:
+        alike[pk if is_special else tuple(shape)].append(pk)
+    for groups in taking_turns(batches(alike.values(), EDIT_BATCH)):
+        copies = {first: rest for first, *rest in groups}
+        with editing(HELD.filter(pk__in=copies)) as ledgers:
+            before = {ledger.item.pk: Facts.of(ledger.item) for ledger in ledgers}
+            for ledger in ledgers:
+                ledger.item.withdrawn = False
+        work = [(ledger.item, batch) for ledger in ledgers for batch in batches(copies[ledger.item.pk])]
+        for item, batch in taking_turns(work):
+            with transaction.atomic():
+                count = HELD.filter(pk__in=among(batch)).update(**{key: getattr(item, key) for key in CHANGEABLE})
+                recount({before[item.pk]: -count, Facts.of(item): count})
+        if len(ledgers) < len(groups):  # one was taken down meanwhile, so its copies need another model
+            _release(HELD.filter(pk__in=among(pk for group in groups for pk in group)))
+
+
+def _emptying(rows: QuerySet[Any], size: int) -> Iterator[list[int]]:
+    """Batches of primary keys, for a caller that deletes each."""
+    return taking_turns(iter(lambda: list(rows.values_list("pk", flat=True)[:size]), []))
+
+
 def _undo(origin: Origin) -> None:
-    while amendments := list(origin.amendments.all()[: 2 * EDIT_BATCH]):
-        _revert(origin, amendments)
-    while posts := list(origin.posts.values_list("pk", flat=True)[:BATCH]):
+    for amendments in _emptying(origin.amendments.all(), 2 * EDIT_BATCH):
+        _revert(origin, list(Amendment.objects.filter(pk__in=amendments)))
+    for posts in _emptying(origin.posts.all(), BATCH):
         with transaction.atomic():
             _delete(list(locked(Item.objects.filter(post__in=posts))))
             Post.objects.filter(pk__in=posts).only("pk").delete()

@@ -8,9 +8,11 @@ from django.db import transaction
 from annotation.importing.entries import Entry
 from annotation.importing.items import ItemMaker, Mould
 from annotation.importing.labels import deeper
+from annotation.importing.pacing import taking_turns
 from annotation.importing.report import Report
 from annotation.models import Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import EDIT_BATCH, Ledger, editing
+from collection.bulk import among
 from collection.files.rows import BadRow
 from collection.models import Amendment, Origin, Post, Split
 from collection.posts import Fate, post_rows, store_posts
@@ -28,10 +30,10 @@ class Writer:
         if new := [entry for entry in entries if not entry.known]:
             self._add(new)
         known = {entry.known: entry for entry in entries if entry.known}
-        queued = set(Item.objects.filter(post__in=known).values_list("post", flat=True))
-        for posts in [[post for post in known if post not in queued], *batches(sorted(queued), EDIT_BATCH)]:
-            if posts:
-                self._amend({post: known[post] for post in posts})
+        queued = set(Item.objects.filter(post__in=among(known)).values_list("post", flat=True))
+        unqueued = batches(post for post in known if post not in queued)
+        for posts in taking_turns([*unqueued, *batches(sorted(queued), EDIT_BATCH)]):
+            self._amend({post: known[post] for post in posts})
 
     def _add(self, entries: list[Entry]) -> None:
         rows = post_rows(self.project, [entry.post for entry in entries])
@@ -39,7 +41,7 @@ class Writer:
         with transaction.atomic():
             if set(store_posts(self.origin, rows)) != {Fate.ADDED}:
                 raise Refusal("A live source brought some of the same ids meanwhile. Run the import again.")
-            posts = Post.objects.filter(project=self.project, key__in=moulds).values_list("pk", "key")
+            posts = Post.objects.filter(project=self.project, key__in=among(moulds)).values_list("pk", "key")
             self.maker.create({pk: moulds[key] for pk, key in posts})
         self.report.added += len(entries)
 
@@ -53,10 +55,11 @@ class Writer:
     def _amend(self, entries: dict[int, Entry]) -> None:
         """Known posts may gain a split, votes, a label or a deeper one."""
         Project.objects.select_for_update(no_key=True).get(pk=self.project.pk)  # a draw may want the same posts
-        states = Post.objects.filter(pk__in=entries).values_list("pk", "split", "split_declared")
+        states = Post.objects.filter(pk__in=among(entries)).values_list("pk", "split", "split_declared")
         before: dict[int, dict[str, Any]] = {pk: {"split": split, "declared": sure} for pk, split, sure in states}
         judged = {post: entry for post, entry in entries.items() if entry.label or entry.votes}
-        items = Item.objects.filter(post__in=judged).values_list("post", "round", "round__kind", "is_gold", "label")
+        its_items = Item.objects.filter(post__in=among(judged))
+        items = list(its_items.values_list("post", "round", "round__kind", "is_gold", "label"))
         queued = {post for post, *_ in items}
         here = {post for post, round_id, *_ in items if round_id == self.round.pk}
         checks = {post for post, _, kind, *_ in items if kind != Round.Kind.STUDY} - here
