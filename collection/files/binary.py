@@ -23,7 +23,11 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
             book = CalamineWorkbook.from_filelike(file)
         if reading.sheet and reading.sheet not in book.sheet_names:
             raise Refusal(f"There is no sheet “{reading.sheet}”. There are: {', '.join(book.sheet_names)}.")
-        sheets = [book.get_sheet_by_name(title) for title in book.sheet_names if reading.sheet in ("", title)]
+        sheets = [
+            book.get_sheet_by_name(title, load_merged_cells=False)
+            for title in book.sheet_names
+            if reading.sheet in ("", title)
+        ]
     except (CalamineError, zipfile.BadZipFile):
         raise Refusal("The file is not a readable workbook. If it is a zip archive, unpack it first.") from None
     filled = [sheet for sheet in sheets if sheet.height]

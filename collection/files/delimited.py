@@ -53,12 +53,15 @@ def is_raw(lines: Lines, delimiter: str) -> bool:
         if signs["escaped"] + signs["broken"] >= ENOUGH_SIGNS:
             break
     escaped, broken = signs["escaped"], signs["broken"]
-    if not escaped:  # a writer that quotes without need does so in every row, except perhaps the header
+    if signs["plain"] + signs["bare"] <= 1:  # a writer that quotes without need does so in every row below the header
+        escaped += signs["wrapped"] + signs["excel"]
+    if not escaped:
         return bool(broken or signs["bare"] or (signs["wrapped"] and signs["plain"] > signs["wrapped"]))
     if escaped >= 10 * broken or broken + signs["bare"] >= 10 * escaped:
         return escaped < 10 * broken
+    quoted = next(first[sign] for sign in ("escaped", "wrapped", "excel") if sign in first)
     raise Refusal(
-        f"Line {first['escaped']} uses CSV quoting, but line {first['broken']} has a quotation mark that breaks it. "
+        f"Line {quoted} uses CSV quoting, but line {first['broken']} has a quotation mark that breaks it. "
         "Give --quoting csv, or --quoting none if quotation marks belong to the texts."
     )
 
@@ -86,14 +89,19 @@ def _quoting_signs(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
         if '"' not in taken[0]:
             yield line, "plain"
         elif len(taken) > 1:
-            swallowed_rows = all(part.count("\t") >= len(cells) - 1 > 0 for part in taken if part.strip())
-            yield line, "broken" if swallowed_rows else "escaped"
+            yield line, "broken" if _are_rows(taken, len(cells)) else "escaped"
         elif not re.search(r'(^|\t)"', taken[0]):
             yield line, "bare"
         elif any('"' in cell or "\t" in cell for cell in cells) or (line == 1 and '"\t"' in taken[0]):
             yield line, "escaped"
         else:
             yield line, "excel" if "," in taken[0] else "wrapped"  # Excel quotes a comma even between tabs
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether each line would be a whole row by itself, with a number for an id if the first has one."""
+    rows = [line.split("\t") for line in lines if line.strip()]
+    return all(len(row) >= width > 1 and row[0].isdecimal() >= rows[0][0].isdecimal() for row in rows)
 
 
 def has_converted_line_ends(head: str) -> bool:

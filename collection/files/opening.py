@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from functools import partial
@@ -105,13 +106,19 @@ def encoding_of(path: Path, language: str = "") -> str:
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    own = [page for page, languages in WINDOWS_PAGES.items() if language.split("-")[0] in languages.split()]
-    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else own or ["cp1252", "cp1256", "cp1251"]
+    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else _windows_pages(sample, language)
     if len(sample) == CHUNK:  # it must not end inside a character
         sample = sample[: sample.rfind(b"\n") // 2 * 2 if wide else sample.rfind(b"\n")] or sample
     if match := from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best():
         return match.encoding
     raise Refusal("The file is not text in a known encoding. Save it as UTF-8, or give --encoding.")
+
+
+def _windows_pages(sample: bytes, language: str) -> list[str]:
+    own = [page for page, languages in WINDOWS_PAGES.items() if language.split("-")[0] in languages.split()]
+    # Projects are English unless told otherwise. Accents stand alone, while the letters of another script run on.
+    runs = [len(run) for run in re.findall(rb"[\xc0-\xff]+", sample)]
+    return own or (["cp1256", "cp1251"] if sum(runs) > 1.5 * len(runs) else ["cp1252"])
 
 
 def open_text(path: Path, encoding: str, newline: str | None = "") -> IO[str]:

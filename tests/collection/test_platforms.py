@@ -32,7 +32,7 @@ V1 = {
 PAGE = {"data": [V2], "includes": {"tweets": [ORIGINAL], "users": [{"id": "42"}]}, "meta": {"result_count": 1}}
 PAYLOADS = {
     "v2 reply": json.dumps(PAGE, indent=2),
-    "v2 with the new names": json.dumps(PAGE).replace("tweet", "post"),
+    "v2 with the new names": json.dumps(PAGE).replace("_tweet", "_post").replace('"tweets"', '"posts"'),
     "v2 stream": [{"data": V2, "includes": {"tweets": [ORIGINAL]}, "matching_rules": []}],
     "twarc": [PAGE | {"__twarc": {}}],
     "twarc, flattened": [V2 | {"referenced_tweets": [{"type": "retweeted"} | ORIGINAL], "author": {"name": "Kim"}}],

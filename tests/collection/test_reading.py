@@ -173,11 +173,22 @@ def test_one_column_keeps_its_commas(read):
 
 
 def test_bad_rows_are_named_by_line(read):
-    rows = ["1,,x", "2,a,b,c", "id,text,note", '3,"a"b,x', f"4,{'a' * (LONGEST_TEXT + 1)},x", "5,cut in", "two,x", "6,ok"]
+    rows = [
+        "1,,x",
+        "2,a,b,c",
+        "id,text,note",
+        '3,"a"b,x',
+        f"4,{'a' * (LONGEST_TEXT + 1)},x",
+        "5,cut in",
+        "two,x",
+        "6,ok",
+    ]
     posts = read("id,text,note\n" + "\n".join(rows))
     assert [post.line for post in posts[:-1]] == [2, 3, 4, 5, 6, 7, 8]
     assert posts[-1] == ("6", "ok")
-    lines = read('{"id":123456789012345678901234,"text":"a","score":NaN}\n{"id":\n\n[1]\n{"text":"\\ud83d"}\n', "a.jsonl")
+    lines = read(
+        '{"id":123456789012345678901234,"text":"a","score":NaN}\n{"id":\n\n[1]\n{"text":"\\ud83d"}\n', "a.jsonl"
+    )
     assert lines[0] == ("123456789012345678901234", "a")
     assert [post.line for post in lines[1:]] == [2, 4, 5]
 
