@@ -18,6 +18,8 @@ from tiebreak.jobs.models import Job
 from tiebreak.jobs.running import run_job
 from tiebreak.progress import Cancelled
 
+pytestmark = pytest.mark.django_db(transaction=True)
+
 DIFFERING = [{"annotator": "a", "label": "NOT"}, {"annotator": "b", "label": "OFF/UNT"}]
 
 

@@ -10,6 +10,8 @@ from tests.support.files import everything, gold, write
 from tests.support.tallies import assert_tallies_are_true
 from tests.support.team import Team, command
 
+pytestmark = pytest.mark.django_db(transaction=True)  # a job reads its row from a second connection
+
 
 @pytest.fixture
 def load(team, tmp_path):
