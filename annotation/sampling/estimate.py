@@ -15,7 +15,7 @@ Z = NormalDist().inv_cdf(0.975)
 
 
 class Draw(NamedTuple):
-    precision: float  # answered groups over the other groups that it could have drawn
+    precision: float  # answered posts over the other posts that it could have drawn
     answered: float  # the share of its posts that have their votes
     taken_before: int  # posts that it could not draw, since they or their copies were queued or labelled
     squared_weights: float  # of all its posts, answered or not

@@ -95,11 +95,11 @@ def _work_out(project: Project) -> Prevalence:
         count = answers[sample.pk, name]
         if count >= FEWEST or 2 * count >= arm["drawn"]:
             used.append(sample)
-            share, left = count / arm["drawn"], arm.get("groups", arm["posts"]) - count
+            share, left = count / arm["drawn"], arm["posts"] - count
             draws.append(
                 Draw(count / max(left, 1e-6), share, arm["taken_before"], arm["squared_weights"], name == "all")
             )
-            labelled, census = labelled + count, not left
+            labelled, census = labelled + count, count == arm.get("groups", arm["posts"])
     if labelled < FEWEST and not census:
         so_far = sum(answers[sample.pk, _random_arm(sample)[0]] for sample in sound)
         return Prevalence(f"It takes {FEWEST} labelled posts from a random draw. So far there are {so_far}.")
