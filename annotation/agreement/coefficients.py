@@ -46,11 +46,12 @@ def fleiss_kappa(votes: Array, items: Array) -> Estimate | None:
     return _estimate(_fleiss, votes, items)
 
 
-def krippendorff_alpha(votes: Array, items: Array, ordinal: bool = False) -> Estimate | None:
+def krippendorff_alpha(votes: Array, items: Array, ordinal: bool = False, library: bool = True) -> Estimate | None:
+    """The many small figures of a page skip the library, which takes up to 5 ms for each."""
     if _classes_used(votes) < 2:
         return None
     value = None
-    if _is_small(votes, items):
+    if library and _is_small(votes, items):
         import krippendorff
 
         metric = "ordinal" if ordinal else "nominal"

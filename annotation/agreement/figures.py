@@ -39,10 +39,10 @@ class Comparison:
         self.votes = np.array(table, float).reshape(len(rows), len(self.classes))
         self.items = np.array(list(rows.values()), float)
 
-    def brief(self) -> Figures:
+    def brief(self, library: bool = False) -> Figures:
         return {"items": self.item_count} | flat(
             percent=coefficients.raw_agreement(self.votes, self.items),
-            alpha=coefficients.krippendorff_alpha(self.votes, self.items, self.level.ordered),
+            alpha=coefficients.krippendorff_alpha(self.votes, self.items, self.level.ordered, library),
         )
 
     def summary(self) -> Figures:
@@ -50,7 +50,7 @@ class Comparison:
         metric = "ordinal" if level.ordered else "nominal"
         about = {"level": level.name, "heading": level.heading, "title": level.title, "metric": metric}
         more = flat(fleiss=coefficients.fleiss_kappa(votes, items), ac1=coefficients.gwet_ac1(votes, items))
-        return about | self.brief() | more | {"votes": int(items @ votes.sum(1))}
+        return about | self.brief(library=True) | more | {"votes": int(items @ votes.sum(1))}
 
     def by_class(self) -> list[Figures]:
         """Each class against all the others."""
@@ -61,7 +61,7 @@ class Comparison:
                 {"class": name, "items": int(self.items @ (own > 0)), "votes": int(self.items @ own)}
                 | flat(
                     specific=coefficients.specific_agreement(votes, self.items),
-                    alpha=coefficients.krippendorff_alpha(votes, self.items),
+                    alpha=coefficients.krippendorff_alpha(votes, self.items, library=False),
                 )
             )
         return figures
