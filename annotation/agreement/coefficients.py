@@ -21,6 +21,7 @@ Fit = tuple[float, Array]  # a coefficient, and how far an item of each pattern 
 
 Z = 1.959963984540054
 IMAGINARY_ITEMS = Z**2
+MOST_IMAGINARY_CLASSES = 12  # their pairs grow with the square
 MOST_LIBRARY_CELLS = 200_000  # the libraries want a row for each item, which is too slow past this
 
 
@@ -105,7 +106,7 @@ def _estimate(
 
 def _with_imaginary_items(votes: Array, items: Array) -> tuple[Array, Array]:
     """Half are unanimous and half split down the middle, evenly over the classes in use."""
-    used = np.argsort(-(items @ votes), kind="stable")[: max(_classes_used(votes), 2)]
+    used = np.argsort(-(items @ votes), kind="stable")[: min(max(_classes_used(votes), 2), MOST_IMAGINARY_CLASSES)]
     single = np.eye(votes.shape[1])[used]
     split = np.array([one + other for one, other in combinations(single, 2)])
     weights = [np.full(len(rows), IMAGINARY_ITEMS / 2 / len(rows)) for rows in (single, split)]

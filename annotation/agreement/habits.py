@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from annotation.agreement.levels import Level
 FEWEST_VOTES = 30  # before anything is said against someone, or their reliability is estimated
 RECENT_VOTES = 50
 LONG_RUN = 500  # where one answer is nearly always right, it takes this many to tell
+MOST_CLASSES = 30  # each person's table has their square
 FASTEST_READING = 1.0  # seconds
 
 
@@ -36,7 +38,7 @@ def by_person(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
     times = {person: votes.seconds[own][np.isfinite(votes.seconds[own])] for person, own in owns.items()}
     medians = {person: float(np.median(own)) for person, own in times.items() if len(own)}
     usual = {person: median for person, median in medians.items() if len(times[person]) >= FEWEST_VOTES}
-    estimates = _reliabilities(votes, level)
+    estimates, colleagues = _reliabilities(votes, level), _Colleagues(votes)
     matches = np.array(
         [[f"{a}/".startswith(f"{b}/") or b.startswith(f"{a}/") for b in votes.names] for a in votes.names]
     )
@@ -52,7 +54,7 @@ def by_person(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
             "settled": len(closed),
             "matched": int(matches[votes.labels[closed], votes.outcomes[closed]].sum()),
             "dawid_skene": estimates.get(person),
-            "warnings": list(filter(None, [_rushes(times[person], others), _one_answer(votes, own)])),
+            "warnings": list(filter(None, [_rushes(times[person], others), _one_answer(votes, own, colleagues)])),
         }
     return figures
 
@@ -66,7 +68,7 @@ def _reliabilities(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
     shared = reach[sizes[rows] > 1]
     people, numbers, counts = np.unique(votes.people[shared], return_inverse=True, return_counts=True)
     classes, given = np.unique(answers[votes.labels[shared]], return_inverse=True)
-    if len(people) < 3 or len(classes) < 2:
+    if len(people) < 3 or not 2 <= len(classes) <= MOST_CLASSES:
         return {}
     model = dawid_skene.fit(votes.items[shared], numbers, given)
     return {
@@ -89,22 +91,31 @@ def _rushes(seconds: Array, others: Sequence[float]) -> str:
     return f"May be rushing: a median of {median:.1f} s on the last {len(recent)} posts{beside}."
 
 
-def _one_answer(votes: Votes, own: Numbers) -> str:
-    """What colleagues said tells a lazy run of one answer from a run of posts that deserve it."""
-    labels = votes.labels
+class _Colleagues:
+    """What the others said tells a lazy run of one answer from a run of posts that deserve it."""
+
+    def __init__(self, votes: Votes) -> None:
+        self.votes = votes
+        _, self.rows, self.sizes = np.unique(votes.items, return_inverse=True, return_counts=True)
+        self.given = cache(lambda label: np.bincount(self.rows, votes.labels == label))  # on each item
+
+    def share(self, label: int, own: Numbers, recent: Numbers) -> tuple[float, str]:
+        """How often they give this label: on the same posts or, where they share too few, on all."""
+        for rows, left_out, where in ((self.rows[recent], recent, "on the same posts"), (slice(None), own, "overall")):
+            if (theirs := self.sizes[rows].sum() - len(left_out)) >= FEWEST_VOTES:
+                return (self.given(label)[rows].sum() - (self.votes.labels[left_out] == label).sum()) / theirs, where
+        return 1, ""
+
+
+def _one_answer(votes: Votes, own: Numbers, colleagues: _Colleagues) -> str:
     for recent in (own[-RECENT_VOTES:], own[-LONG_RUN:]):
-        favourite = int(np.bincount(labels[recent]).argmax())
-        exceptions = int((labels[recent] != favourite).sum())
-        if len(recent) < FEWEST_VOTES or exceptions > 0.02 * len(recent):
-            continue
-        others, where = np.isin(votes.items, votes.items[recent]), "on the same posts"
-        if others.sum() < len(recent) + FEWEST_VOTES:
-            others, where = np.ones(len(labels), bool), "overall"
-        others[own] = False
-        share = (labels[others] == favourite).mean() if others.sum() >= FEWEST_VOTES else 1
-        if len(recent) * (1 - share) >= 10 + 3 * exceptions:
-            return (
-                f"Gives one answer: {votes.names[favourite]} on {len(recent) - exceptions} of the last "
-                f"{len(recent)} posts, where colleagues give it {share:.0%} of the time {where}."
-            )
+        favourite = int(np.bincount(votes.labels[recent]).argmax())
+        exceptions = int((votes.labels[recent] != favourite).sum())
+        if len(recent) >= FEWEST_VOTES and exceptions <= 0.02 * len(recent):
+            share, where = colleagues.share(favourite, own, recent)
+            if len(recent) * (1 - share) >= 10 + 3 * exceptions:  # too many to be chance
+                return (
+                    f"Gives one answer: {votes.names[favourite]} on {len(recent) - exceptions} of the last "
+                    f"{len(recent)} posts, where colleagues give it {share:.0%} of the time {where}."
+                )
     return ""

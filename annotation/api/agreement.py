@@ -17,7 +17,7 @@ from tiebreak.projects.access import Can, enter
 class AgreementQuery(serializers.Serializer[Any]):
     round = serializers.CharField(default=Round.MAIN)
     arm = serializers.CharField(default="")
-    people = serializers.IntegerField(min_value=0, default=MOST_PEOPLE)
+    people = serializers.IntegerField(min_value=0, max_value=50, default=MOST_PEOPLE)  # the command takes any number
 
 
 class AnnotatorsQuery(serializers.Serializer[Any]):

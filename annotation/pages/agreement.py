@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Q
+from django.db.models import Min, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -83,15 +83,12 @@ def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
 
 def _matrix(classes: list[str], items: list[list[int]]) -> list[tuple[str, list[tuple[str, int, int]]]]:
     """Classes that nobody chose are left out. A cell is shaded by its share of the row."""
-    used = [n for n in range(len(classes)) if any(items[n]) or any(row[n] for row in items)]
+    totals = [sum(row) for row in items]
+    used = [n for n in range(len(classes)) if totals[n] or any(row[n] for row in items)]
 
     def cell(row: int, column: int) -> tuple[str, int, int]:
         posts = items[row][column]
-        return (
-            urlencode({"row": classes[row], "column": classes[column]}),
-            posts,
-            shade(posts / max(sum(items[row]), 1)),
-        )
+        return urlencode({"row": classes[row], "column": classes[column]}), posts, shade(posts / max(totals[row], 1))
 
     return [(classes[row], [cell(row, column) for column in used]) for row in used]
 
@@ -110,7 +107,8 @@ def _heat_map(selection: Selection, people: Sequence[Annotator]) -> dict[str, An
 
 
 def _by_round(rounds: list[Round], level: Level) -> list[tuple[Round, dict[str, Any]]]:
-    figures = [(round, compare(level, Agreement(round).patterns).brief()) for round in rounds] if rounds[1:] else []
+    begun = sorted((Agreement(round) for round in rounds if rounds[1:]), key=lambda one: one.day(Min) or 0)
+    figures = [(one.round, compare(level, one.patterns).brief()) for one in begun]
     return [(round, found) for round, found in figures if found["items"]]
 
 

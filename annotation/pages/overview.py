@@ -1,8 +1,8 @@
 """The first page of a project. It asks for itself again every few seconds."""
 
-from collections import Counter
 from typing import Any
 
+from django.db.models import Count
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -58,7 +58,7 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
     classes = progress.gold_by_class(counts)
     gold = sum(count.items for count in counts if count.is_gold)
     people = labellers(round).count()
-    stuck = Counter(stuck_items(round).values_list("state", flat=True)) if done.remaining else Counter()
+    stuck = dict(stuck_items(round).values_list("state").annotate(Count("pk"))) if done.remaining else {}
     return _agreement(round, Can.MANAGE.held_by(request.role)) | {
         "rounds": rounds,
         "round": round,
@@ -66,8 +66,8 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
         "ways": [(words, done.settled_by[way]) for way, words in WAYS.items() if done.settled_by[way]],
         "people": people,
         "step": _next_step(project, round, done, people),
-        "stuck_tie_breaks": stuck[Item.State.TIE_BREAK],
-        "stuck_open": stuck[Item.State.OPEN],
+        "stuck_tie_breaks": stuck.get(Item.State.TIE_BREAK, 0),
+        "stuck_open": stuck.get(Item.State.OPEN, 0),
         "forecast": None if round.paused else progress.forecast(round, done.remaining),
         "gold": gold,
         "classes": [

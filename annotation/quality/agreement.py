@@ -73,12 +73,16 @@ class Agreement:
     def patterns(self) -> Patterns:
         return [pattern for patterns in self.by_guideline.values() for pattern in patterns]
 
+    def day(self, end: type[Min | Max]) -> int | None:
+        """The first or last on which an item got its second vote or a later one, as an ordinal."""
+        day: int | None = self._tallies(Kind.DAY_PATTERN).aggregate(day=end("major"))["day"]
+        return day
+
     @cached_property
     def by_period(self) -> dict[tuple[date, date], Patterns]:
         """By first and last day. A long study is cut into weeks, or runs of weeks."""
-        days = self._tallies(Kind.DAY_PATTERN)
-        first, last = (days.aggregate(day=end("major"))["day"] for end in (Min, Max))
-        if first is None:
+        first, last = self.day(Min), self.day(Max)
+        if first is None or last is None:
             return {}
         kind, width = Kind.DAY_PATTERN, 1
         if last - first >= MOST_PERIODS:

@@ -1,6 +1,5 @@
 """Each annotator's figures. They come from the votes themselves, so a large project's are kept for a while."""
 
-import time
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -20,27 +19,25 @@ from annotation.schemes.loading import current_version
 from annotation.schemes.tree import Scheme
 from tiebreak.projects.models import Project
 
-SLOW_S = 0.5
-KEPT_FOR = 30  # times as long as they took to work out
+MOST_LIVE_VOTES = 100_000  # up to here, every visit works the figures out afresh
 
 
 class Habits(NamedTuple):
-    by_person: dict[int, Figures]
     as_of: datetime
+    by_person: dict[int, Figures]
 
 
 def study_votes(rounds: Sequence[Round]) -> QuerySet[Vote]:
     return Vote.objects.filter(standing=True, item__round__in=rounds)
 
 
-def habits_in(project: Project, votes: QuerySet[Vote], scheme: Scheme, level: Level) -> Habits:
+def habits_in(project: Project, votes: QuerySet[Vote], scheme: Scheme, level: Level, keep_s: int = 120) -> Habits:
     key = xxh3_64_hexdigest(repr((project.salt, votes.query.sql_with_params(), scheme.data, level.name)).encode())
     habits: Habits | None = cache.get(f"habits-{key}")
     if habits is None:
-        as_of, began = timezone.now(), time.thread_time()
-        habits = Habits(_work_out(votes, scheme, level), as_of)
-        if time.thread_time() - began > SLOW_S:
-            cache.set(f"habits-{key}", habits, KEPT_FOR * (time.thread_time() - began))
+        habits = Habits(timezone.now(), _work_out(votes, scheme, level))
+        if sum(person["votes"] for person in habits.by_person.values()) > MOST_LIVE_VOTES:
+            cache.set(f"habits-{key}", habits, keep_s)
     return habits
 
 

@@ -37,8 +37,8 @@ def trend_chart(periods: list[Figures], guidelines: Mapping[int, date]) -> dict[
 
     dates: list[tuple[int, date]] = []
     for period in periods:
-        if not dates or x(period["from"], period["to"]) - dates[-1][0] >= WIDTH / MOST_DATES:
-            dates.append((x(period["from"], period["to"]), period["from"]))
+        if not dates or x(period["from"]) - dates[-1][0] >= WIDTH / MOST_DATES:
+            dates.append((x(period["from"]), period["from"]))
     return {
         "grid": [(y(quarter / 4), f"{quarter / 4:g}") for quarter in range(lowest, 5)],
         "dates": dates,

@@ -20,6 +20,7 @@ from annotation.queue.checks import Score
 from annotation.queue.voting import reveal
 from annotation.schemes.tree import Scheme
 
+KEEP_S = 6 * 3600  # a large project's figures up to yesterday
 CONTROL_BLOCK = 10  # control accuracy moves only this many posts at a time
 
 
@@ -32,7 +33,7 @@ def own_figures(person: Annotator, scheme: Scheme) -> Figures:
     closed = study_votes(list(person.project.rounds.order_by("pk"))).filter(
         item__state=Item.State.SETTLED, created_at__lt=midnight
     )
-    earlier = habits_in(person.project, closed, scheme, scheme_levels(scheme)[0]).by_person.get(person.pk, {})
+    earlier = habits_in(person.project, closed, scheme, scheme_levels(scheme)[0], KEEP_S).by_person.get(person.pk, {})
     return {
         "votes": len(votes),
         "today": own.filter(created_at__gte=midnight).count(),
