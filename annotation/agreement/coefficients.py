@@ -9,7 +9,7 @@ or a small sample, or has no width at all. The second alone sits too high where 
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -105,13 +105,19 @@ def _estimate(
 
 
 def _with_imaginary_items(votes: Array, items: Array) -> tuple[Array, Array]:
+    totals = items @ votes
+    commonest = np.argsort(-totals, kind="stable")[: min(max(np.count_nonzero(totals), 2), MOST_IMAGINARY_CLASSES)]
+    shares, weights = _imaginary_items(len(totals), frozenset(commonest.tolist()))
+    return np.concatenate([votes, shares * (totals.sum() / items.sum())]), np.concatenate([items, weights])
+
+
+@lru_cache
+def _imaginary_items(classes: int, used: frozenset[int]) -> tuple[Array, Array]:
     """Half are unanimous and half split down the middle, evenly over the classes in use."""
-    used = np.argsort(-(items @ votes), kind="stable")[: min(max(_classes_used(votes), 2), MOST_IMAGINARY_CLASSES)]
-    single = np.eye(votes.shape[1])[used]
-    split = np.array([one + other for one, other in combinations(single, 2)])
-    weights = [np.full(len(rows), IMAGINARY_ITEMS / 2 / len(rows)) for rows in (single, split)]
-    size = _mean(votes.sum(1), items)
-    return np.vstack([votes, size * single, size / 2 * split]), np.concatenate([items, *weights])
+    unanimous = np.eye(classes)[sorted(used)]
+    split = np.array([(one + other) / 2 for one, other in combinations(unanimous, 2)])
+    weights = [np.full(len(rows), IMAGINARY_ITEMS / 2 / len(rows)) for rows in (unanimous, split)]
+    return np.concatenate([unanimous, split]), np.concatenate(weights)
 
 
 def _delta_method(fit: Fit, items: Array) -> Estimate:

@@ -1,6 +1,6 @@
 """The figures of one level, as plain data."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -28,15 +28,17 @@ class Comparison:
 
     def __init__(self, level: Level, patterns: Patterns) -> None:
         self.level, self.item_count = level, 0
-        rows: Counter[frozenset[tuple[str, int]]] = Counter()
+        rows: dict[Votes, int] = defaultdict(int)
         for votes, items in patterns:
             groups = level.groups(votes)
             self.item_count += items if groups else 0
             for group in groups:
-                rows[frozenset(group.items())] += items
-        self.classes = _with_partial_paths(level, (name for row in rows for name, _ in row))
-        table = [[votes.get(name, 0) for name in self.classes] for votes in map(dict, rows)]
-        self.votes = np.array(table, float).reshape(len(rows), len(self.classes))
+                rows[group] += items
+        columns = _columns(level, (name for row in rows for _, name in row))
+        self.classes, self.votes = list(columns), np.zeros((len(rows), len(columns)))
+        for row, group in enumerate(rows):
+            for count, name in group:
+                self.votes[row, columns[name]] = count
         self.items = np.array(list(rows.values()), float)
 
     def brief(self, library: bool = False) -> Figures:
@@ -77,11 +79,11 @@ class Comparison:
 def pair_table(level: Level, labels: Mapping[tuple[str, str], int]) -> tuple[list[str], Array]:
     """The classes, and the items by the first person's answer (rows) and the second's (columns)."""
     cells = [(cell, items) for pair, items in labels.items() if (cell := level.compare(*pair))]
-    classes = _with_partial_paths(level, (name for cell, _ in cells for name in cell))
-    table = np.zeros((len(classes), len(classes)))
-    for (row, column), items in cells:
-        table[classes.index(row), classes.index(column)] += items
-    return classes, table
+    columns = _columns(level, (name for cell, _ in cells for name in cell))
+    table = np.zeros((len(columns), len(columns)))
+    for (one, other), items in cells:
+        table[columns[one], columns[other]] += items
+    return list(columns), table
 
 
 def pair_figures(table: Array) -> Figures:
@@ -90,5 +92,6 @@ def pair_figures(table: Array) -> Figures:
     return {"items": int(items)} | flat(percent=percent, cohen=coefficients.cohen_kappa(table))
 
 
-def _with_partial_paths(level: Level, seen: Iterable[str]) -> list[str]:
-    return level.classes + sorted(set(seen).difference(level.classes))
+def _columns(level: Level, seen: Iterable[str]) -> dict[str, int]:
+    """The level's classes, then any partial paths among those seen."""
+    return {name: place for place, name in enumerate(level.classes + sorted(set(seen).difference(level.classes)))}

@@ -61,8 +61,8 @@ def by_person(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
 
 def _reliabilities(votes: Votes, level: Level) -> dict[int, dict[str, Any]]:
     """From the items that several people answered. With two people, nothing tells which of them is wrong."""
-    places = [level.sort([name]).get(name, ("", ""))[1] for name in votes.names]
-    answers = np.array([level.classes.index(name) if name in level.classes else -1 for name in places], int)
+    places = map(level.class_of, votes.names)
+    answers = np.array([level.classes.index(name) if name and name in level.classes else -1 for name in places], int)
     reach = np.flatnonzero(answers[votes.labels] >= 0)
     _, rows, sizes = np.unique(votes.items[reach], return_inverse=True, return_counts=True)
     shared = reach[sizes[rows] > 1]

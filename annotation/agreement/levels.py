@@ -1,18 +1,19 @@
 """What is compared: which votes on an item meet at a level, and in which classes they fall."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from annotation.schemes.tree import Scheme, prefixes
 from tiebreak.errors import Refusal
 
-Votes = Mapping[str, int]  # how many votes each label or class has on one item
+Votes = tuple[tuple[int, str], ...]  # how many votes each label or class has on one item
+Places = dict[str, tuple[str, str]]  # for each label that counts, its group and its class
 WHOLE, GRADE = "whole", "grade"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Level:
     """A level of the scheme, or another way to compare votes: by one question, by whole path or by derived grade."""
 
@@ -20,20 +21,30 @@ class Level:
     title: str
     classes: list[str]
     ordered: bool
-    sort: Callable[[Iterable[str]], dict[str, tuple[str, str]]]  # gives each label that counts its group and class
+    sort: Callable[[Iterable[str]], Places]
+
+    def __post_init__(self) -> None:
+        # The same few patterns come again in every week and pair.
+        self.groups, self.compare = cache(self._groups), cache(self._compare)
 
     @property
     def heading(self) -> str:
         return self.title if self.name in (WHOLE, GRADE) else f"Level {self.name}"
 
-    def groups(self, votes: Votes) -> list[Counter[str]]:
-        """The votes on an item that can be compared with each other, by class."""
-        groups: dict[str, Counter[str]] = {}
-        for label, (group, name) in self.sort(votes).items():
-            groups.setdefault(group, Counter())[name] += votes[label]
-        return [group for group in groups.values() if group.total() > 1]
+    def class_of(self, label: str) -> str | None:
+        return next((name for _, name in self.sort([label]).values()), None)
 
-    def compare(self, one: str, other: str) -> tuple[str, str] | None:
+    def _groups(self, votes: Votes) -> list[Votes]:
+        """The votes on an item that can be compared with each other, by class."""
+        places = self.sort(label for _, label in votes)
+        groups: dict[str, Counter[str]] = defaultdict(Counter)
+        for count, label in votes:
+            if label in places:
+                group, name = places[label]
+                groups[group][name] += count
+        return [tuple((group[name], name) for name in sorted(group)) for group in groups.values() if group.total() > 1]
+
+    def _compare(self, one: str, other: str) -> tuple[str, str] | None:
         """The classes of two labels, if they meet at this level."""
         places = self.sort((one, other))
         if one in places and other in places and places[one][0] == places[other][0]:
@@ -87,11 +98,11 @@ def _level(scheme: Scheme, name: str, paths: list[str]) -> Level:
     return Level(name, title, paths, ordered, lambda labels: {x: places[x] for x in labels if x in places})
 
 
-def _whole_paths(scheme: Scheme, labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+def _whole_paths(scheme: Scheme, labels: Iterable[str]) -> Places:
     """An imported vote may stop short. Votes that go on from there are cut to it, since it does not dispute them."""
     given = [label for label in labels if label in scheme.answers]
     return {label: ("", next(path for path in prefixes(label) if path in given)) for label in given}
 
 
-def _grades(scheme: Scheme, labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+def _grades(scheme: Scheme, labels: Iterable[str]) -> Places:
     return {label: ("", grade) for label in labels if label in scheme.answers and (grade := scheme.grade_of(label))}

@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from annotation.agreement.levels import Level, distinct_levels, level_named
 from annotation.display import present
-from annotation.models import Annotator, Item, Round
+from annotation.models import Item, Round
 from annotation.pages.overview import chosen_round
-from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, pair_figures, pair_matrix, shown_name
+from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, names_in, pair_figures, pair_matrix
 from annotation.quality.cells import Cell
 from annotation.quality.charts import shade, trend_chart
 from annotation.quality.counts import item_counts
@@ -43,13 +43,12 @@ class Selection:
             self.level = level_named(self.agreement.scheme, request.GET.get("level", "A"))
         except Refusal as refusal:
             raise Http404(str(refusal)) from None
-        self.named = Can.MANAGE.held_by(request.role)
+        self.names = names_in(request.project, Can.MANAGE.held_by(request.role))
         self.query = urlencode({"round": round.name, "arm": self.agreement.arm, "level": self.level.name})
-        asked = request.GET.getlist("person")
-        self.chosen = sorted((one for one in self.agreement.people if str(one.pk) in asked), key=lambda one: one.pk)
+        self.chosen = sorted(one for one in self.agreement.people if str(one) in request.GET.getlist("person"))
 
-    def names(self, people: Sequence[Annotator]) -> dict[int, str]:
-        return {person.pk: shown_name(person, self.named) for person in people}
+    def by_name(self, people: Sequence[int]) -> dict[int, str]:
+        return {one: self.names[one] for one in sorted(people, key=lambda one: self.names[one].casefold())}
 
 
 @project_page(Can.READ)
@@ -57,8 +56,7 @@ def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
     with consistent_read():
         selection = Selection(request)
         agreement, level = selection.agreement, selection.level
-        comparisons = {one.name: compare(one, agreement.patterns) for one in distinct_levels(agreement.scheme)}
-        comparison = comparisons.get(level.name) or compare(level, agreement.patterns)
+        comparison = compare(level, agreement.patterns)
         people = selection.chosen[:MOST_CHOSEN] if selection.chosen[1:] else agreement.people[:MOST_PEOPLE]
         periods = [period for period in agreement.trend(level) if period["items"]]
         published = project.guidelines.filter(number__gt=1).values_list("number", "created_at")
@@ -66,11 +64,11 @@ def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
             "selection": selection,
             "agreement": agreement,
             "level": level,
-            "levels": [one.summary() for one in comparisons.values()],
+            "levels": [compare(one, agreement.patterns).summary() for one in distinct_levels(agreement.scheme)],
             "classes": comparison.by_class() if comparison.item_count else [],
             "matrix": _matrix(**comparison.confusion()),
-            "everyone": sorted(selection.names(agreement.people).items(), key=lambda person: person[1].casefold()),
-            "shown": selection.names(people),
+            "everyone": [(str(pk), name, pk in people) for pk, name in selection.by_name(agreement.people).items()],
+            "shown": len(people),
             "most_chosen": MOST_CHOSEN,
             "heat_map": _heat_map(selection, people),
             "periods": periods,
@@ -93,10 +91,10 @@ def _matrix(classes: list[str], items: list[list[int]]) -> list[tuple[str, list[
     return [(classes[row], [cell(row, column) for column in used]) for row in used]
 
 
-def _heat_map(selection: Selection, people: Sequence[Annotator]) -> dict[str, Any]:
+def _heat_map(selection: Selection, people: Sequence[int]) -> dict[str, Any]:
     """The lower triangle of everyone against everyone."""
     pairs = pair_figures(selection.level, selection.agreement.pair_labels(people))
-    names = sorted(selection.names(people).items(), key=lambda person: person[1].casefold())
+    names = list(selection.by_name(people).items())
 
     def cell(one: int, other: int) -> dict[str, Any] | None:
         figures = pairs.get((min(one, other), max(one, other)))
@@ -121,7 +119,7 @@ def pair_page(request: ProjectRequest, project: Project) -> HttpResponse:
     [(pair, counts)] = labels.items()
     context = {
         "selection": selection,
-        "names": list(selection.names(selection.chosen).values()),
+        "names": [selection.names[person] for person in pair],
         "levels": [(one, pair_figures(one, labels).get(pair)) for one in distinct_levels(selection.agreement.scheme)],
         "matrix": _matrix(**pair_matrix(selection.level, counts)),
         "pair_query": f"&person={pair[0]}&person={pair[1]}",
@@ -133,7 +131,7 @@ def pair_page(request: ProjectRequest, project: Project) -> HttpResponse:
 def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
     selection = Selection(request)
     agreement, pair = selection.agreement, selection.chosen if len(selection.chosen) == 2 else []
-    cell = Cell(selection.level, request.GET.get("row", ""), request.GET.get("column", ""), [one.pk for one in pair])
+    cell = Cell(selection.level, request.GET.get("row", ""), request.GET.get("column", ""), pair)
     before = request.GET.get("before", "")
     if not {cell.row, cell.column} <= {*cell.level.classes, *agreement.scheme.answers} or len(before) > 18:
         raise Http404("No such cell.")
@@ -147,11 +145,11 @@ def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
         own = Item.objects.filter(pk__in=found, votes__annotator__user=request.user).values("pk")
         if (swayed := shown.filter(Q(state__in=UNFINISHED) | Q(pk__in=own))).exists():
             reveal(swayed, annotator_for(project, request.user))
-    names = selection.names(agreement.people)
+    names = selection.names
     context = {
         "selection": selection,
         "cell": cell,
-        "names": [names[person.pk] for person in pair],
+        "names": [names[person] for person in pair],
         "stays_blind": stays_blind,
         "posts": [
             (

@@ -12,10 +12,11 @@ from xxhash import xxh3_64_hexdigest
 from annotation.agreement.levels import scheme_levels
 from annotation.models import Item, Round
 from annotation.quality import progress
-from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, pair_figures, shown_name
+from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, names_in, pair_figures
 from annotation.quality.counts import ItemCount, item_counts
 from annotation.queue.access import stuck_items
 from annotation.queue.people import labellers
+from annotation.sampling.prevalence import prevalence
 from annotation.schemes.loading import current_version
 from collection.models import Post, Split
 from tiebreak.database import consistent_read
@@ -76,6 +77,7 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
             if path in classes
         ],
         "thin": progress.thin_test_classes(scheme, [count for count in counts if count.round_id in yielding]),
+        "prevalence": prevalence(project) if done.queued and gold else None,
         "fewest_to_score": progress.FEWEST_TO_SCORE,
     }
 
@@ -83,7 +85,7 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
 def _agreement(round: Round, named: bool) -> dict[str, Any]:
     agreement = Agreement(round)
     levels = scheme_levels(agreement.scheme)
-    names = {person.pk: shown_name(person, named) for person in agreement.people[:MOST_PEOPLE]}
+    names = names_in(round.project_id, named)
     labels = agreement.pair_labels(agreement.people[:MOST_PEOPLE])
     busiest = {pair: labels[pair] for pair in sorted(labels, key=lambda pair: -labels[pair].total())[:MOST_PAIRS]}
     by_level = [pair_figures(level, busiest) for level in levels]

@@ -1,14 +1,14 @@
 """Agreement in a round, worked out from the tallies."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import F, Max, Min, QuerySet
 from django.db.models.functions import Length
 
 from annotation.agreement.levels import Level, Votes, other_levels, scheme_levels
@@ -19,6 +19,7 @@ from annotation.schemes.tree import Scheme
 from annotation.tallies import MOST_PAIRED, Kind, votes_in
 from tiebreak.database import consistent_read
 from tiebreak.errors import Refusal
+from tiebreak.projects.models import Project
 
 if TYPE_CHECKING:
     from annotation.agreement.figures import Comparison
@@ -37,9 +38,9 @@ def compare(level: Level, patterns: Patterns) -> "Comparison":
     return Comparison(level, patterns)
 
 
-def shown_name(annotator: Annotator, named: bool) -> str:
-    """Only managers see names."""
-    return annotator.name if named else annotator.pseudonym
+def names_in(project: Project | int, named: bool) -> dict[int, str]:
+    """Only managers see names; others get pseudonyms."""
+    return dict(Annotator.objects.filter(project=project).values_list("pk", "name" if named else "pseudonym"))
 
 
 @dataclass
@@ -88,23 +89,22 @@ class Agreement:
         if last - first >= MOST_PERIODS:
             first -= date.fromordinal(first).weekday()
             kind, width = Kind.WEEK_PATTERN, 7 * ((last - first) // (7 * MOST_PERIODS) + 1)
-        rows = summed(self._tallies(kind), "major", "what")
-        periods = _patterns((day - (day - first) % width, what, items) for day, what, items in rows)
+        rows = self._tallies(kind).annotate(start=(F("major") - first) / width * width + first)
+        periods = _patterns(summed(rows, "start", "what"))
         return {(date.fromordinal(day), date.fromordinal(day + width - 1)): found for day, found in periods.items()}
 
     @cached_property
-    def people(self) -> list[Annotator]:
-        """Those who share an item with someone, the most active first."""
+    def people(self) -> list[int]:
+        """The annotators who share an item with someone, the most active first."""
         shared = dict(summed(self._tallies(Kind.PERSON), "major"))
-        annotators = Annotator.objects.filter(project=self.round.project_id)
-        return sorted((one for one in annotators if one.pk in shared), key=lambda one: (-shared[one.pk], one.pk))
+        return sorted(shared, key=lambda person: (-shared[person], person))
 
     def items(self) -> QuerySet[Item]:
         return self.round.items.filter(arm=self.arm) if self.arm else self.round.items.all()
 
-    def pair_labels(self, people: Sequence[Annotator]) -> PairLabels:
+    def pair_labels(self, people: Sequence[int]) -> PairLabels:
         """For each two of these people, lower id first, how often they gave each two labels."""
-        chosen = {person.pk for person in people}
+        chosen = set(people)
         pairs: PairLabels = defaultdict(Counter)
         rows = self._tallies(Kind.PAIR).filter(major__in=chosen, minor__in=chosen)
         for one, other, what, items in summed(rows, "major", "minor", "what"):
@@ -134,14 +134,12 @@ class Agreement:
         ]
 
 
-def _patterns(rows: Iterable[tuple[Any, ...]]) -> dict[int, Patterns]:
-    grouped: dict[int, Counter[str]] = defaultdict(Counter)
-    for key, what, items in rows:
-        grouped[key][what] += items
-    return {
-        key: [({label: votes for votes, label in votes_in(what)}, items) for what, items in sorted(counts.items())]
-        for key, counts in sorted(grouped.items())
-    }
+def _patterns(rows: list[tuple[Any, ...]]) -> dict[int, Patterns]:
+    votes = {what: tuple(votes_in(what)) for what in {what for _, what, _ in rows}}  # written as first votes are
+    grouped: dict[int, Patterns] = defaultdict(list)
+    for key, what, items in sorted(rows):
+        grouped[key].append((votes[what], items))
+    return dict(grouped)
 
 
 def pair_figures(level: Level, labels: PairLabels) -> dict[tuple[int, int], Figures]:
@@ -168,7 +166,7 @@ def agreement_report(round: Round, arm: str = "", *, named: bool = False, people
     """All figures, as the API and the command give them. Pairs are those among the `people` most active."""
     with consistent_read():
         agreement = Agreement(round, arm)
-        names = {person.pk: shown_name(person, named) for person in agreement.people}
+        names = names_in(round.project_id, named)
         labels = agreement.pair_labels(agreement.people[:people])
 
         def describe(level: Level) -> Figures:
@@ -188,8 +186,8 @@ def agreement_report(round: Round, arm: str = "", *, named: bool = False, people
         return {
             "round": round.name,
             "arm": arm or None,
-            "annotators": len(names),
-            "annotators_in_pairs": min(people, len(names)),
+            "annotators": len(agreement.people),
+            "annotators_in_pairs": min(people, len(agreement.people)),
             "levels": [describe(level) for level in scheme_levels(agreement.scheme)],
             "whole_path": whole,
             "other_levels": others,

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from annotation.agreement.levels import Level, level_named
 from annotation.models import Item, Round, Vote
-from annotation.quality.agreement import Figures, shown_name
+from annotation.quality.agreement import Figures, names_in
 from annotation.queue import checks
 from annotation.queue.enqueue import round_named
 from annotation.schemes.loading import current_version
@@ -71,11 +71,11 @@ def annotators_report(project: Project, round: str = "", level: str = "A", named
     habits = habits_in(project, study_votes(rounds), scheme, level_named(scheme, level))
     scores = {kind: checks.scores(project, kind) for kind in (Round.Kind.CONTROL.value, Round.Kind.PRACTICE.value)}
     people: list[Figures] = [
-        {"annotator": shown_name(person, named)}
-        | habits.by_person[person.pk]
-        | {kind: found[person.pk]._asdict() if person.pk in found else None for kind, found in scores.items()}
-        for person in project.annotators.order_by("pk")
-        if person.pk in habits.by_person
+        {"annotator": name}
+        | habits.by_person[person]
+        | {kind: found[person]._asdict() if person in found else None for kind, found in scores.items()}
+        for person, name in sorted(names_in(project, named).items())
+        if person in habits.by_person
     ]
     people.sort(key=lambda person: (not person["warnings"], -person["votes"]))
     return {"round": round or None, "level": level, "as_of": habits.as_of, "annotators": people}

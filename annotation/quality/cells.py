@@ -24,12 +24,13 @@ class Cell:
         if self.pair:
             return self.level.compare(*(labels.get(person, "") for person in self.pair)) == (self.row, self.column)
         wanted = Counter([self.row, self.column])
-        return any(wanted <= group for group in self.level.groups(Counter(labels.values())))
+        groups = self.level.groups(tuple((1, label) for label in sorted(labels.values())))
+        return any(wanted <= Counter({name: count for count, name in group}) for group in groups)
 
     def search(self, items: QuerySet[Item], scheme: Scheme) -> Iterator[int]:
         """Their ids, newest first. The database narrows the search by text, and `holds` has the last word."""
         for name, person in zip((self.row, self.column), self.pair or ("", ""), strict=True):
-            labels = [label for label in scheme.answers if self.level.sort([label]).get(label, ("", ""))[1] == name]
+            labels = [label for label in scheme.answers if self.level.class_of(label) == name]
             starts = [label for label in labels if label.rpartition("/")[0] not in labels]
             items = items.filter(Q(*(("first_votes__contains", f"{person}:{x}") for x in starts), _connector=Q.OR))
         rows = items.order_by("-pk").values_list("pk", "first_votes")

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.gold.tables import Table
 from annotation.models import Annotator, Assignment
-from annotation.quality.agreement import shown_name
+from annotation.quality.agreement import names_in
 from tiebreak.projects.models import Project
 
 COLUMNS = ("annotator", "date", "hours", "hours_on_screen", "votes", "skips", "adjudications", "first", "last")
@@ -60,12 +60,13 @@ def hours_table(project: Project, named: bool) -> Table:
 
 def _days(project: Project, named: bool) -> Iterator[dict[str, Any]]:
     zone = timezone.get_current_timezone()
-    for person in sorted(project.annotators.all(), key=lambda person: shown_name(person, named)):
+    names = names_in(project, named)
+    for person in sorted(project.annotators.filter(pk__in=names), key=lambda person: names[person.pk]):
         for day, group in groupby(_actions(person), lambda action: action.at.astimezone(zone).date()):
             actions = list(group)
             kinds = Counter(action.kind for action in actions)
             yield {
-                "annotator": shown_name(person, named),
+                "annotator": names[person.pk],
                 "date": day.isoformat(),
                 "hours": round(seconds_worked(actions) / 3600, 4),
                 "hours_on_screen": round(sum(action.seconds for action in actions) / 3600, 4),

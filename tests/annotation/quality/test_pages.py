@@ -70,9 +70,11 @@ def test_a_large_team_is_compared_a_few_at_a_time(team):
     add_votes(team, [{f"person{n:02}": "NOT" for n in range(15)}, {"person13": UNT, "person14": UNT}])
     page = get(team, "agreement", team.manager)
     assert "Showing 12 of 15 people" in page.text
-    assert {"person13", "person14"} < set(page.context["shown"].values())
-    chosen = get(team, "agreement", team.manager, person=[pk for pk, _ in page.context["everyone"][9:12]])
-    assert sorted(chosen.context["shown"].values()) == ["person09", "person10", "person11"]
+    assert "person13</bdi>" in page.text
+    assert "person12</bdi>" not in page.text
+    options = re.findall(r'<option value="(\d+)"[^>]*>person(?:09|11|12)<', page.text)
+    chosen = get(team, "agreement", team.manager, person=options)
+    assert set(re.findall(r"(person\d+)</bdi>", chosen.text)) == {"person09", "person11", "person12"}
 
 
 @pytest.mark.parametrize("path", ["overview", "agreement", "agreement/pair", "agreement/posts", "annotators"])

@@ -127,7 +127,7 @@ def test_questions_that_share_a_level_are_also_reported_apart():
         "B after Y": False,
     }
     assert levels["B"].compare("X/1", "Y/1") is None
-    assert levels["B"].groups({"X/1": 1, "X/2": 1, "Y/1": 1}) == [{"X/1": 1, "X/2": 1}]
+    assert levels["B"].groups(((1, "X/1"), (2, "X/2"), (1, "Y/1"))) == [((1, "X/1"), (2, "X/2"))]
 
 
 def test_rounds_and_arms_are_reported_apart(team):
