@@ -1,22 +1,22 @@
 """Duplicate groups. Equal texts share one from the start; near copies are merged when a draw or snapshot needs it."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from collection.models import MergedText, Post
-from collection.scanning import scan
+from collection.scanning import among, scan
 from tiebreak.database import batches, insert_rows
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
 
-def merged_groups(project_id: int, hashes: Iterable[int]) -> dict[int, int]:
+def merged_groups(project_id: int, hashes: Collection[int]) -> dict[int, int]:
     """The groups that these text hashes have been merged into, where they have."""
     merged = MergedText.objects.filter(project=project_id)
-    return dict(merged.filter(text_hash__in=hashes).values_list("text_hash", "group")) if merged.exists() else {}
+    return dict(merged.filter(text_hash__in=among(hashes)).values_list("text_hash", "group")) if merged.exists() else {}
 
 
 def merge_near_copies(project: Project, posts: QuerySet[Post], progress: Progress | None = None) -> int:

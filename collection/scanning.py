@@ -1,14 +1,18 @@
-from collections.abc import Iterator
+"""Reading many posts quickly."""
+
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 from collection.models import Post
+from tiebreak.database import BATCH
 from tiebreak.progress import Progress
 
 
 def scan(
-    posts: QuerySet[Post], *fields: str, size: int = 4096, progress: Progress | None = None
+    posts: QuerySet[Post], *fields: str, size: int = 4 * BATCH, progress: Progress | None = None
 ) -> Iterator[list[tuple[Any, ...]]]:
     """Pages of `(pk, *fields)` in the order of arrival. No cursor stays open between them."""
     after = 0
@@ -17,3 +21,8 @@ def scan(
         after = rows[-1][0]
         if progress:
             progress.advance(len(rows))
+
+
+def among(numbers: Collection[int]) -> RawSQL:
+    """For `__in`. Given a list, Django spends longer on preparing each number than the database does on finding it."""
+    return RawSQL(",".join(map("{:d}".format, numbers)) or "NULL", ())

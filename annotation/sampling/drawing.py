@@ -20,6 +20,7 @@ from collection.lexicons.terms import active_rows, lexicon_named
 from collection.models import Lexicon, Origin, Pick, Post, Sample
 from collection.sampling.filters import passing
 from collection.sampling.plan import FILTERS, Plan
+from collection.scanning import among
 from tiebreak.database import BATCH, batches, insert_rows
 from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
@@ -148,9 +149,8 @@ def _queue_again(sample: Sample, round: Round, plan: Plan) -> int:
 
 @transaction.atomic
 def _queue(sample: Sample, round: Round, rows: Sequence[tuple[Any, ...]], shuffle: random.Random) -> int:
-    lowest, highest = min(rows)[0], max(rows)[0]
-    near = Q(pk__range=(lowest, highest)) if highest - lowest < 10 * BATCH else Q(pk__in=[row[0] for row in rows])
-    gone = set(Post.objects.filter(near, taken_down_at__isnull=False).values_list("pk", flat=True))
+    posts = Post.objects.filter(pk__in=among([row[0] for row in rows]))
+    gone = set(posts.exclude(taken_down_at=None).values_list("pk", flat=True))
     rows = [row for row in rows if row[0] not in gone]  # taken down since they were chosen
     insert_rows(Pick, PICK_FIELDS, rows, sample_id=sample.pk)
     enqueue(round, [row[:2] for row in rows], shuffle)
