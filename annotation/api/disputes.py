@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from rest_framework import serializers
@@ -10,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Item
+from annotation.protection import needs_consent, protection_of
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate
 from annotation.study.disputes import open_next, opinions, waiting
@@ -31,6 +33,8 @@ class RulingBody(serializers.Serializer[Any]):
 def next_dispute(request: Request, slug: str) -> Response:
     """The next item that waits for an adjudicator. Having seen its votes, the caller can no longer vote on it."""
     project, _ = enter(caller(request), Can.ADJUDICATE, slug=slug)
+    if needs_consent(protection_of(project), caller(request)):
+        raise PermissionDenied("Agree to the project's consent text before you read its posts.")
     body = validated(NextBody, request)
     items = waiting(project, body["stuck"])
     dispute = None

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.display import present
 from annotation.models import Item
+from annotation.protection import needs_consent, protection_of
 from annotation.queue.ledger import Ledger
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate
@@ -39,7 +40,7 @@ class RulingForm(forms.Form):
 
 def _choices(scheme: Scheme, ledger: Ledger) -> list[dict[str, Any]]:
     """Each label, with the place of each of its answers: the keys are those of the labelling screen."""
-    places = {}
+    places: dict[str, int] = {}
     for parent in ("", *scheme.answers):
         if question := scheme.question_after(parent):
             places |= {f"{parent}/{answer.code}".lstrip("/"): n for n, answer in enumerate(question.answers)}
@@ -58,6 +59,8 @@ def _choices(scheme: Scheme, ledger: Ledger) -> list[dict[str, Any]]:
 @project_page(Can.ADJUDICATE)
 @translated
 def next_dispute(request: ProjectRequest, project: Project) -> HttpResponse:
+    if needs_consent(protection_of(project), request.user):
+        return redirect("label", project.slug)  # which asks for it
     stuck, after = bool(request.GET.get("stuck")), request.GET.get("after", "")
     me, queues = annotator_for(project, request.user), [waiting(project), waiting(project, stuck=True)]
     context: dict[str, Any] = {"stuck": stuck, "disputed_count": queues[0].count(), "stuck_count": queues[1].count()}

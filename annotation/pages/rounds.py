@@ -69,7 +69,8 @@ class SettingsForm(forms.Form):
     def __init__(self, round: Round, data: Any) -> None:
         super().__init__(data, initial=vars(round) | {"people": round.people.all()})
         self.fields["guideline"].choices = _versions(round.project)  # type: ignore[attr-defined]
-        self.fields["people"] = _people_field(round.project)
+        if round.votes_per_item or not round.items.exists():
+            self.fields["people"] = _people_field(round.project)
         for name in () if round.votes_per_item else ("votes_per_item", "tie_break", "quota"):
             del self.fields[name]
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple, TypedDict
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotation.models import Annotator, Assignment, Item, KnownAnswer, Round, Vote
 from tiebreak.projects.models import Project
@@ -22,10 +22,11 @@ class Score(NamedTuple):
 
 def unseen_checks(annotator: Annotator, round: Round) -> QuerySet[Item]:
     """A control post that they have met in any round would give itself away. An abandoned one may come back."""
-    met = Assignment.objects.filter(annotator=annotator)
-    met = met.filter(item=OuterRef("pk")) if round.is_practice else met.filter(item__post=OuterRef("post"))
-    abandoned = Q(state=Assignment.State.EXPIRED, item__round=round)
-    return Item.objects.filter(~Exists(met.exclude(abandoned)), round=round, withdrawn=False)
+    own = Assignment.objects.filter(item=OuterRef("pk"), annotator=annotator)
+    unseen = Item.objects.filter(~Exists(own.exclude(state=Assignment.State.EXPIRED)), round=round, withdrawn=False)
+    # Nested, as with a join SQLite would read all of the annotator's assignments for each item.
+    met_elsewhere = Item.objects.filter(Exists(own), post=OuterRef("post")).exclude(round=round)
+    return unseen if round.is_practice else unseen.filter(~Exists(met_elsewhere))
 
 
 def feedback(item: Item, label: str) -> Feedback | None:

@@ -15,6 +15,7 @@ from annotation.schemes.mapping import complete_mapping
 from annotation.schemes.tree import Scheme
 from tiebreak.database import batches
 from tiebreak.errors import Refusal, TooLate
+from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
@@ -53,6 +54,9 @@ def change_scheme(
     version = current_version(project)
     if based_on not in (None, version.number):
         raise TooLate(f"Version {version.number} was saved meanwhile. Reload the page to start from it.")
+    importing = Job.objects.filter(project=project, kind="import", state=Job.State.RUNNING)
+    if new.leaves != version.scheme.leaves and importing.exists():
+        raise Refusal("An import is bringing labels of the present scheme. Let it finish first.")
     plan = plan_change(project, new, given)
     if not plan.new_version:
         change(version, tree=new.data)

@@ -6,9 +6,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count
 
 from annotation.models import Assignment, Item, Round
+from annotation.quality.counts import state_counts
 from annotation.queue.claiming import release
 from annotation.queue.people import labellers
 from tiebreak.errors import Refusal
@@ -18,7 +18,7 @@ from tiebreak.projects.models import Project
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,49}")
 MOST_VOTES = 99
 LARGEST_QUOTA = 10_000_000
-PILOT = {"votes_per_item": None, "yields_gold": False}
+PILOT: dict[str, Any] = {"votes_per_item": None, "yields_gold": False}
 
 
 def who_may_label(project: Project) -> list[User]:
@@ -107,7 +107,7 @@ def _check(round: Round) -> None:
 
 def describe_round(round: Round) -> dict[str, Any]:
     settings = ("name", "votes_per_item", "tie_break", "yields_gold", "guideline", "paused", "finish_only", "quota")
-    states = dict(round.items.values_list("state").annotate(Count("pk")))
+    states = dict(state_counts(round))
     excepted = User.objects.filter(pk__in=round.own_quotas)
     return {name: getattr(round, name) for name in settings} | {
         "people": None if round.open_to_all else sorted(round.people.values_list("username", flat=True)),

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.models import Assignment, Item, Vote
+from annotation.models import Assignment, Item, Protection, Vote
 from annotation.queue.claiming import claim
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate, cast_vote, flag, skip
@@ -95,3 +95,11 @@ def test_adjudicating_by_keyboard(transactional_db, visit):
     page.keyboard.type("2\n")
     page.wait_for_selector("#nothing-waiting")
     assert first.adjudications.get().label == UNT
+
+
+def test_consent_comes_before_any_dispute(team):
+    team.label(IND, GRP, OTH)
+    Protection.objects.create(project=team.project, consent_text="I agree.")
+    client = team.client(team.adjudicator)
+    assert client.get("/p/study/adjudicate/").url == "/p/study/label/"
+    assert client.post(DISPUTES, {}, "application/json").status_code == 403

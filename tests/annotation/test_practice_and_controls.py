@@ -13,7 +13,7 @@ from annotation.queue.enqueue import enqueue
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import cast_vote, skip
 from tests.support.rules import IND, assert_rules_hold, let_leases_run_out, prelabel
-from tests.support.team import command
+from tests.support.team import Team, command
 from tiebreak.errors import TooLate
 
 
@@ -131,3 +131,14 @@ def test_the_page_adds_switches_and_removes(team):
     client.post(page, {"do": "remove", "key": post.key})
     assert claim(team.project, team.annotators[0], 2)[0].item.round == team.round
     assert team.client(team.adjudicator).get(page).status_code == 403
+
+
+def test_who_was_told_an_answer_never_votes_when_the_post_reopens(transactional_db):
+    team = Team()
+    item, learner = team.label("NOT", "NOT"), team.annotators[2]
+    command("controls", "study", "--practice", "--add", item.post.key, "--on")
+    team.vote(learner, "NOT")
+    command("controls", "study", "--practice", "--off")
+    command("withdraw", "study", "annotator0", "--yes")
+    assert claim(team.project, learner, 1) == []
+    assert claim(team.project, team.adjudicator, 1)[0].item == item

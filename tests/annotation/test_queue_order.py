@@ -97,7 +97,7 @@ def effort(action):
         cursor.execute("ANALYZE annotation_item, annotation_vote, annotation_assignment")
         before = cursor.execute(read).fetchone()[0]
         action()
-        return cursor.execute(read).fetchone()[0] - before
+        return int(cursor.execute(read).fetchone()[0] - before)
 
 
 def test_handing_out_work_does_not_grow_for_someone_far_ahead(team):

@@ -181,3 +181,15 @@ def test_withdrawing_a_pilots_votes_leaves_other_rounds_alone(transactional_db):
     assert [command(*words, *extra)["withdrawn"] for extra in ([], ["--yes"], ["--yes"])] == [0, 1, 0]
     assert outcome(piloted) == ("settled", "NOT", "agreement", False)
     assert outcome(gold)[3]
+
+
+def test_the_settings_form_saves_a_round_and_a_started_pilot(team):
+    client, (a, b, c) = team.client(team.manager), team.annotators
+    settings = {"save": 1, "guideline": 1, "votes_per_item": 3, "quota": 40, "people": [a.pk, b.pk, c.pk]}
+    client.post("/p/study/rounds/main/", settings)
+    main = command("round", "list", "study")["rounds"][0]
+    assert (main["votes_per_item"], main["tie_break"], main["quota"], len(main["people"])) == (3, False, 40, 3)
+    team.queue(round=create_round(team.project, "pilot", [a, b], **PILOT))
+    client.post("/p/study/rounds/pilot/", {"save": 1, "guideline": 1, "finish_only": "on"})
+    pilot = command("round", "list", "study")["rounds"][1]
+    assert (pilot["finish_only"], pilot["people"], pilot["items"]) == (True, [a.username, b.username], 1)

@@ -14,6 +14,8 @@ from tests.support.rules import GRP, IND, OTH, UNT, assert_rules_hold, outcome, 
 from tests.support.schemes import edited, with_a_level_below_untargeted, without_other
 from tests.support.team import Team, command
 from tiebreak.errors import Refusal, TooLate
+from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 
 OLID = preset("olid")[0]
@@ -181,3 +183,10 @@ def test_renaming_merging_and_regrading_in_the_browser(work, visit):
     assert (version.number, version.applied, version.scheme.grade_of("ABUSE/INT")) == (2, True, "medium")
     assert sorted(Item.objects.values_list("label", flat=True)) == ["ABUSE/INT", "ABUSE/SEX"]
     assert Vote.objects.filter(standing=True, scheme=2).count() == 4
+
+
+def test_the_structure_waits_for_a_running_import(team):
+    start_job("import", team.project, {}, foreground=True)
+    Job.objects.update(state=Job.State.RUNNING)
+    with pytest.raises(Refusal, match="import"):
+        change_scheme(team.project, without_other(OLID), {})

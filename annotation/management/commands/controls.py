@@ -1,6 +1,6 @@
 """Set up hidden control posts or, with --practice, the practice round. With no other option it shows the scores."""
 
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser
 from typing import Any
 
 from django.db import transaction
@@ -8,6 +8,7 @@ from django.db import transaction
 from annotation.models import Round
 from annotation.study import checks
 from tiebreak.commands import Reply, TiebreakCommand, positive
+from tiebreak.errors import Refusal
 from tiebreak.projects.access import project_named
 
 
@@ -20,10 +21,13 @@ class Command(TiebreakCommand):
         parser.add_argument("--explanation", default="", help="shown after a practice answer")
         parser.add_argument("--draw", type=positive, metavar="N", help="add gold posts at random")
         parser.add_argument("--remove", nargs="+", metavar="ID", default=[])
-        parser.add_argument("--on", action=BooleanOptionalAction, help="switch it on or off")
+        parser.add_argument("--on", action="store_true", default=None, help="start handing them out")
+        parser.add_argument("--off", action="store_false", default=None, dest="on", help="stop")
         parser.add_argument("--percent", type=positive, help="the share of control posts, or the pass mark")
 
     def run(self, **options: Any) -> Reply:
+        if (options["label"] or options["explanation"]) and not options["add"]:
+            raise Refusal("--label and --explanation go with --add.")
         kind = Round.Kind.PRACTICE if options["practice"] else Round.Kind.CONTROL
         with transaction.atomic():
             round = checks.check_round(project_named(options["slug"]), kind.value)

@@ -89,7 +89,7 @@ def _send(target: Round, options: dict[str, Any]) -> Reply:
 
 
 def _line(round: dict[str, Any]) -> str:
-    parts = [
+    parts: list[Any] = [
         f"{round['finished']:,} of {round['items']:,} posts finished",
         f"votes per post: {round['votes_per_item'] or 'everyone'}",
         f"people: {' '.join(round['people'] or ['all'])}",
