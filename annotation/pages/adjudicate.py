@@ -60,7 +60,7 @@ def _choices(scheme: Scheme, ledger: Ledger) -> list[dict[str, Any]]:
 @translated
 def next_dispute(request: ProjectRequest, project: Project) -> HttpResponse:
     if needs_consent(protection_of(project), request.user):
-        return redirect("label", project.slug)  # which asks for it
+        return redirect("wellbeing", project.slug)  # which asks for it
     stuck, after = bool(request.GET.get("stuck")), request.GET.get("after", "")
     me, queues = annotator_for(project, request.user), [waiting(project), waiting(project, stuck=True)]
     context: dict[str, Any] = {"stuck": stuck, "disputed_count": queues[0].count(), "stuck_count": queues[1].count()}

@@ -13,7 +13,11 @@ MOST_ANSWERS = 500
 CODE = re.compile(r"[^\s/]{1,30}")
 UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 GRADE_NAME = re.compile(r"[a-z][a-z0-9_]{0,29}")
-EXPORT_COLUMNS = {"id", "text", "label", "settled_by", "split", "arm", "round", "reason", "votes"}
+EXPORT_COLUMNS = {
+    *("id", "text", "label", "settled_by", "split", "arm", "round", "reason", "votes"),
+    *("annotator", "kind", "guideline", "suggestion", "seconds"),
+    *("post", "gold", "group", "sample", "probability", "group_size", "terms", "split_declared"),
+}
 ANSWER_KEYS = {"code", "title", "definition", "examples", "offensive", "question", "answers", "ordered"}
 SCHEME_KEYS = {"name", "question", "answers", "ordered", "derived", "scored"}
 
@@ -55,6 +59,8 @@ class Scheme:
         scheme = cls(data, _question(data, "", iter(range(MOST_ANSWERS))))
         _require_known_keys(data, SCHEME_KEYS, "The scheme")
         _text(data, "name", "The scheme")
+        if data.get("scored", "flat") != "flat":
+            raise Refusal("The scheme's `scored` can only be `flat`. Leave it out to have each level scored.")
         return cls(data, scheme.root, _derived(data["derived"], scheme)) if data.get("derived") else scheme
 
     @cached_property

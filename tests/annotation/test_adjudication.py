@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from annotation.models import Assignment, Item, Protection, Vote
 from annotation.queue.claiming import claim
@@ -101,5 +102,5 @@ def test_consent_comes_before_any_dispute(team):
     team.label(IND, GRP, OTH)
     Protection.objects.create(project=team.project, consent_text="I agree.")
     client = team.client(team.adjudicator)
-    assert client.get("/p/study/adjudicate/").url == "/p/study/label/"
+    assert client.get("/p/study/adjudicate/").url == reverse("wellbeing", args=["study"])
     assert client.post(DISPUTES, {}, "application/json").status_code == 403

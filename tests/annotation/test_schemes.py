@@ -51,6 +51,7 @@ def test_codes_are_text_as_people_type_them(encoding):
         (TWO + "  question: And?", "at least two"),
         (TWO + "derived: {name: s, grades: [a, b], mapping: {NO: a}}", "no grade to OFF"),
         (TWO + "derived: {name: label, grades: [a, b], mapping: {NO: a, OFF: b}}", "cannot name"),
+        (TWO + "scored: falt", "can only be `flat`"),
         ("&a [*a]", "contains itself"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "too large"),
     ],
