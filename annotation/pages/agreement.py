@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Min, Q
+from django.db.models import Exists, Min, OuterRef, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from annotation.agreement.levels import Level, distinct_levels, level_named
 from annotation.display import present
-from annotation.models import Item, Round
+from annotation.models import Item, Round, Vote
 from annotation.pages.overview import chosen_round
 from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, names_in, pair_figures, pair_matrix
 from annotation.quality.cells import Cell
@@ -136,14 +136,16 @@ def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
     if not {cell.row, cell.column} <= {*cell.level.classes, *agreement.scheme.answers} or len(before) > 18:
         raise Http404("No such cell.")
     items = agreement.items().filter(pk__lt=int(before)) if before.isdecimal() else agreement.items()
-    stays_blind = labellers(agreement.round).contains(request.user)
+    in_any_round = Item.objects.filter(round__in=selection.rounds)
+    stays_blind = any(labellers(round).contains(request.user) for round in selection.rounds)
     if stays_blind:
-        items = items.exclude(state__in=UNFINISHED)
+        items = items.exclude(Exists(in_any_round.filter(post=OuterRef("post"), state__in=UNFINISHED)))
     found = list(islice(cell.search(items, agreement.scheme), POSTS_PER_PAGE + 1))
     shown = Item.objects.filter(pk__in=found[:POSTS_PER_PAGE])
     if Can.LABEL.held_by(request.role):
-        own = Item.objects.filter(pk__in=found, votes__annotator__user=request.user).values("pk")
-        if (swayed := shown.filter(Q(state__in=UNFINISHED) | Q(pk__in=own))).exists():
+        voted = Exists(Vote.objects.filter(item=OuterRef("pk"), annotator__user=request.user))
+        swayed = in_any_round.filter(Q(state__in=UNFINISHED) | voted, post__in=shown.values("post"))
+        if swayed.exists():
             reveal(swayed, annotator_for(project, request.user))
     names = selection.names
     context = {

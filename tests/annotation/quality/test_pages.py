@@ -1,6 +1,7 @@
 """The agreement pages, and all quality pages in a browser."""
 
 import html
+import random
 import re
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 
 from annotation.models import Round
 from annotation.queue.claiming import claim
+from annotation.queue.enqueue import enqueue
 from annotation.queue.voting import cast_vote
 from tests.support.tallies import add_votes
 from tests.support.team import Team
@@ -52,6 +54,14 @@ def test_a_manager_who_reads_votes_cannot_then_vote_on_them(team):
     team.label("NOT", UNT, text="waits for a tie-break")
     assert "waits for a tie-break" in get(team, "agreement/posts", team.manager, row="NOT", column="OFF").text
     assert claim(team.project, team.manager, 1) == []
+
+
+def test_nor_on_the_same_post_in_a_later_round(team):
+    item = team.label("NOT", "NOT")
+    enqueue(Round.objects.create(project=team.project, name="again"), [(item.post_id, "random")], random.Random(0))
+    assert "post number" in get(team, "agreement/posts", team.manager, row="NOT", column="NOT").text
+    assert claim(team.project, team.manager, 1) == []
+    assert len(claim(team.project, team.adjudicator, 1)) == 1
 
 
 def test_a_manager_who_labels_sees_only_finished_posts(team):
