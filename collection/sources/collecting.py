@@ -82,17 +82,13 @@ class Run:
 
     def _read(self, client: Client, sieve: Sieve) -> None:
         """Until the client has caught up, or a stream's time is over."""
-        source, free_at = self.source, 0.0
+        source, not_before = self.source, 0.0
         if client.room < 1 and not source.billed:
             raise CapReached
         self.progress.title, self.progress.total = "Collecting", source.cap
         with closing(client.batches()) as batches:
             for batch in batches:
-                wanted = sieve(batch.posts)
-                time.sleep(max(0, free_at - time.monotonic()))
-                began = time.monotonic()
-                save_batch(source, self.job, batch, wanted)
-                free_at = 2 * time.monotonic() - began  # leave the write lock alone for as long as we had it
+                not_before = save_batch(source, self.job, batch, sieve(batch.posts), not_before)
                 self.progress.done = source.used
                 if batch.warning:
                     self._note(batch.warning)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 OLD_CODES = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "nb": "no", "fil": "tl", "pes": "fa", "prs": "fa"}
 UNDECIDED = {"un", "und", "xx", "mul"}
@@ -32,6 +32,7 @@ FUNCTION_WORDS = {
 }
 
 
+@lru_cache(1000)
 def primary(tag: str) -> str:
     """`fa` for `fa-IR`, and nothing for a tag that names no language."""
     code = tag.strip().lower().replace("_", "-").partition("-")[0]

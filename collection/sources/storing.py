@@ -1,9 +1,10 @@
 """Saving a batch: its posts, its deletions, the counts and the cursor, in one short transaction."""
 
+import time
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from collection.models import Post, Source
@@ -16,17 +17,20 @@ from tiebreak.jobs.models import Job
 from tiebreak.progress import Cancelled
 
 INTAKE_KEPT = timedelta(hours=25)
+GAP = 0.5  # of a transaction's time, part of which is a checkpoint that holds no lock
 
 
-def save_batch(source: Source, job: Job, batch: Batch, wanted: list[PostRecord]) -> None:
-    """`source` follows the row."""
+def save_batch(source: Source, job: Job, batch: Batch, wanted: list[PostRecord], not_before: float) -> float:
+    """`source` follows the row. Returns the next batch's `not_before`, which leaves the write lock free for votes."""
     deleted, authors = set(batch.deleted), set(batch.deleted_authors)
     rows = post_rows(source.project, [post for post in wanted if post.id not in deleted and post.author not in authors])
     # Before the cursor moves: a takedown can be repeated, and an account may have more posts than one transaction.
     if gone := take_down(stored_among(source, batch)):
         Source.objects.filter(pk=source.pk).update(taken_down=F("taken_down") + gone)
     if not rows and not batch.read and batch.cursor in (None, source.cursor):
-        return
+        return not_before
+    time.sleep(max(0, not_before - time.monotonic()))
+    began = time.monotonic()
     with transaction.atomic():
         if not Job.objects.select_for_update(no_key=True).filter(pk=job.pk, claim=job.claim, finished_at=None).exists():
             raise Cancelled  # the sweep took this worker for dead, and another has the source now
@@ -36,15 +40,17 @@ def save_batch(source: Source, job: Job, batch: Batch, wanted: list[PostRecord])
         if added:
             _count_intake(source, added)
     source.cursor, source.read, source.kept = cursor, source.read + batch.read, source.kept + added
+    return time.monotonic() + (time.monotonic() - began) * GAP
 
 
 def stored_among(source: Source, batch: Batch) -> list[int]:
     """Nearly all of a firehose's deletions are of posts that we never kept. Those cost one look in an index."""
-    ours = Post.objects.pool(source.project).filter(origin__platform=source.platform).values_list("pk", flat=True)
-    found = [pk for keys in batches(batch.deleted) for pk in ours.filter(key__in=keys)]
-    for authors in batches(map(source.project.keyed_hash, batch.deleted_authors)):
-        found += ours.filter(author__gt="", author__in=authors)
-    return found
+    lookups = [Q(project=source.project_id, key__in=keys) for keys in batches(batch.deleted)]
+    # A keyed hash is the project's own. Naming the project too would make SQLite scan all its posts.
+    hashes = map(source.project.keyed_hash, batch.deleted_authors)
+    lookups += [Q(author__gt="", author__in=authors) for authors in batches(hashes)]
+    found = (Post.objects.filter(lookup).values_list("pk", "origin__platform", "taken_down_at") for lookup in lookups)
+    return [pk for rows in found for pk, platform, gone in rows if platform == source.platform and not gone]
 
 
 def _store_within_cap(source: Source, rows: list[PostRow]) -> tuple[int, bool]:

@@ -89,7 +89,7 @@ class XClient(Client):
             return
         body = json_object(response)
         if status == 401:
-            raise Refusal("X refused the bearer token. Copy a new one from X's developer console, and enter it here.")
+            raise Refusal("X refused the bearer token. Copy a new one from X's console into the source's settings.")
         if status == 402:
             raise Refusal("The X account has no credit left. Buy more in X's developer console, then resume.")
         if status == 403:

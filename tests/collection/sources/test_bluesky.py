@@ -1,9 +1,14 @@
 import json
+import re
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from collection.models import Post
+from collection.sources.client import Batch
+from collection.sources.storing import stored_among
 from tests.support.instance import wait_for
 
 
@@ -78,6 +83,18 @@ def test_deleted_posts_and_accounts_are_taken_down(team, jetstream):
 
     assert team.texts() == ["I am taking a break", imported.text]
     assert team.source().taken_down == Post.objects.filter(text="").count() >= 2
+
+
+def test_deletions_never_scan_the_pool(team):
+    team.add("bluesky")
+    source = team.source()
+    with CaptureQueriesContext(connection) as queries:
+        stored_among(source, Batch(deleted=["a", "b"], deleted_authors=["c", "d"]))
+    lookups = [query["sql"] for query in queries if "collection_post" in query["sql"]]
+    assert len(lookups) == 2
+    for sql in lookups if connection.vendor == "sqlite" else ():
+        with connection.cursor() as cursor:
+            assert re.search(r"\b(key|author)=\?", str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()))
 
 
 def test_a_raised_cap_carries_on_from_the_middle_of_a_batch(team, jetstream):
