@@ -11,7 +11,7 @@ from django.utils import timezone
 from collection.models import Source
 from collection.sources.credentials import key_of
 from tiebreak.errors import Refusal
-from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.lifecycle import end_job, start_job
 from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Project
 
@@ -29,6 +29,8 @@ def source_named(project: Project, name: str) -> Source:
 def start_source(source: Source, user: User | None = None, foreground: bool = False) -> Job | None:
     """Start or resume it. Returns its job, unless an earlier one has yet to end."""
     source = _locked(source)
+    if foreground:
+        _drop_queued_job(source)
     if foreground and source.running:
         raise Refusal(f"“{source}” is running already. Pause it first.")
     if source.billed and source.cap is None:
@@ -54,6 +56,14 @@ def check_sole_stream(source: Source) -> None:
 def pause_source(source: Source) -> None:
     """Its run stores what it has in hand, and ends within a second or, in mid-request, once that is answered."""
     Source.objects.filter(pk=source.pk, state=Source.State.ACTIVE).update(state=Source.State.PAUSED)
+    _drop_queued_job(source)
+
+
+def _drop_queued_job(source: Source) -> None:
+    """With no server up, no worker would ever come to end it."""
+    if source.job and source.job.state == Job.State.QUEUED:
+        end_job(source.job, Job.State.CANCELLED)
+        source.job.refresh_from_db()
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import os
 import socket
 import time
 from collections.abc import Callable
@@ -38,12 +39,13 @@ def is_public(address: str) -> bool:
 
 def public_address(host: str) -> str:
     try:
-        addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM, flags=socket.AI_ADDRCONFIG)
     except (OSError, UnicodeError):
         raise Setback(f"The name {host} cannot be found. Check its spelling and the network.", "network") from None
+    addresses = [str(each[4][0]) for each in found]
     if not all(map(is_public, addresses)):
         raise Refusal(f"{host} is on a private network. An admin can allow that: TIEBREAK_ALLOW_PRIVATE_SERVERS=1.")
-    return addresses[0]
+    return min(addresses, key=lambda address: ":" in address)  # IPv4 if both: only one is tried
 
 
 class Adapter(HTTPAdapter):
@@ -57,8 +59,9 @@ class Adapter(HTTPAdapter):
         if self.moved:
             request.url = str(request.url).replace(*self.moved, 1)
         proxies = requests.utils.get_environ_proxies(str(request.url))
+        verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
         try:
-            response = super().send(request, options.get("stream", False), TIMEOUT_S, proxies=proxies)
+            response = super().send(request, options.get("stream", False), TIMEOUT_S, verify, proxies=proxies)
             if not options.get("stream"):
                 self._read(response)
         except requests.RequestException as error:  # its text holds the address, and so perhaps a key

@@ -87,7 +87,9 @@ def _flag(name: str) -> str:
 
 def _add_setting(parser: ArgumentParser, name: str, field: forms.Field) -> None:
     kinds = ", ".join(kind for kind, names in OWN.items() if name in names)
-    text = " ".join(filter(None, [kinds and f"({kinds})", f"{field.label}." if field.label else "", str(field.help_text)]))
+    text = " ".join(
+        filter(None, [kinds and f"({kinds})", f"{field.label}." if field.label else "", str(field.help_text)])
+    )
     if isinstance(field, forms.BooleanField):
         parser.add_argument(_flag(name), action=BooleanOptionalAction, help=text)
     else:
@@ -105,6 +107,8 @@ def _save(source: Source, options: dict[str, Any]) -> Source:
             raise Refusal(f"{_flag(name)} is fixed while a source runs or once it has posts. Add another source.")
     if "strategy" in blank.fields and given.keys() & {"query", "lexicon"}:
         given.setdefault("strategy", "query" if given.get("query") else "lexicon" if given.get("lexicon") else "random")
+    if not source.pk and given.get("strategy", "random" if "strategy" in blank.fields else "") != "random":
+        given.setdefault("language", "")  # the page shows the project's language; here nobody has seen it
     if "every" in given:
         given.setdefault("mode", Source.Mode.SCHEDULED)
     elif "listen" in given and not source.pk:

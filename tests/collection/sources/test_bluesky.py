@@ -18,7 +18,7 @@ def numbered(count, start=0):
 
 def test_posts_arrive_with_their_origin_and_a_hashed_author(team, jetstream):
     uri = jetstream.post("  Good morning to all of you & yours  ", langs=["de", "en-GB"], reply={"root": {}})
-    team.add("bluesky", "--cap", 1)
+    team.add("bluesky", "--cap", 1, "--language", "en")
 
     assert team.do("run")["state"] == "done"
 
@@ -54,7 +54,7 @@ def test_malformed_events_do_not_stop_the_stream(team, jetstream):
     jetstream.post("a null \0 and a bell \a are in this one", createdAt="0001-01-01T00:00:00+14:00")
     jetstream.post("this one has no tag and a date that is no date", langs=None, createdAt="soon")
     jetstream.mishaps = {0: "not JSON", 1: "[]"}
-    team.add("bluesky", "--cap", 2)
+    team.add("bluesky", "--cap", 2, "--language", "en")
 
     team.do("run")
 

@@ -149,6 +149,20 @@ def test_every_redirect_is_checked_too(team, toots, monkeypatch):
     assert (toots.requests[0].headers["Host"], inner.requests) == (toots.url.removeprefix("http://"), [])
 
 
+def test_a_checked_address_is_still_held_to_the_servers_name(team, toots, monkeypatch, tmp_path):
+    fill(toots, 2)
+    monkeypatch.delenv("TIEBREAK_ALLOW_PRIVATE_SERVERS")
+    monkeypatch.setattr("collection.sources.network.is_public", lambda address: True)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(toots.use_tls("localhost", tmp_path)))
+    for host in ("localhost", "127.0.0.1"):
+        team.add("mastodon", "--server", f"{host}:{toots.server.server_port}", "--mode", "once", name=host)
+
+    assert team.do("run", name="localhost")["kept"] == 2
+    with pytest.raises(CommandError, match="SSLError"):
+        team.do("test", name="127.0.0.1")
+    assert {request.headers["Host"] for request in toots.requests} == {f"localhost:{toots.server.server_port}"}
+
+
 def test_which_addresses_are_public():
     private = (
         "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 :: ::1 fe80::1 fd00::1"

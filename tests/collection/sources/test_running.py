@@ -67,6 +67,16 @@ def test_a_source_outlives_a_job_that_the_sweep_gives_up_on(team, x_api, work):
     assert (Job.objects.get().state, team.source().kept) == ("done", 3)
 
 
+def test_with_no_server_up_a_started_source_can_still_be_run_or_removed(team, x_api):
+    fill(x_api, 3)
+    team.add("x-search", "--cap", 100)
+    team.do("start")
+    assert team.do("run")["kept"] == 3
+    team.do("start")
+    assert team.do("pause")["state"] == "paused"
+    assert team.do("remove") == {"removed": "s"}
+
+
 def test_one_run_at_a_time_and_a_cancel_pauses(team, jetstream):
     team.add("bluesky")
     with team.streaming() as job:

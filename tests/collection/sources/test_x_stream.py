@@ -47,7 +47,7 @@ def test_the_sampled_stream_brings_retweets_whole_and_follows_edits(team, x_api)
     original = x_api.post("a long story that a retweet would cut short " * 5 + "ends here")
     draft = x_api.post("this is what I thought at first")
     x_api.feed += [x_api.post("", retweets=original), draft, x_api.post("Guten Morgen", "de")]
-    team.add("x-sample", "--cap", 100)
+    team.add("x-sample", "--cap", 100, "--language", "en")
 
     with team.streaming():
         wait_for(lambda: team.source().read == 4)

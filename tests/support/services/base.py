@@ -1,11 +1,18 @@
 """A loopback HTTP server that can misbehave on request."""
 
 import json
+import ssl
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 
 @dataclass
@@ -32,6 +39,21 @@ class Service:
         self.server.service = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def use_tls(self, name, folder):
+        """With a certificate of its own for `name`. Returns the certificate's file."""
+        key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={name}")
+        now, day = datetime.now(UTC), timedelta(days=1)
+        draft = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
+        draft = draft.add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), critical=False)
+        pem = draft.sign(key, hashes.SHA256()).public_bytes(Encoding.PEM)
+        (file := folder / "server.pem").write_bytes(
+            pem + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        )
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(file)
+        self.server.socket = context.wrap_socket(self.server.socket, server_side=True)
+        return file
 
     def close(self):
         self.closed.set()
