@@ -35,6 +35,7 @@ CELLS = [
     Cell("olid", "quick", target="A 0.72"),
     Cell("olid", "strong", published="A: SVM 0.69, best 0.829", target="A 0.77"),
     Cell("pars-off-a", "strong", published="0.896, with BERT", target="0.89"),
+    Cell("pars-off-a-keywords", "strong"),
     Cell("kannada", "strong", FLAT, target="0.51"),
     Cell("malayalam", "strong", FLAT, target="0.79"),
     Cell("tamil", "strong", FLAT, target="0.50"),
@@ -42,7 +43,7 @@ CELLS = [
     *(Cell(f"pars-off-{level}", "strong") for level in "bc"),
     *(
         Cell(f"{corpus}-train", recipe, FIVE_FOLDS, target="B, C: quick + 0.02" * (recipe == "strong"))
-        for corpus in ("olid", "pars-off-b", "pars-off-c")
+        for corpus in ("olid-bc", "pars-off-b", "pars-off-c")
         for recipe in ("quick", "strong")
     ),
     Cell("pars-off-a", "stacking-classical", published="SVM 0.908, on another corpus"),

@@ -38,7 +38,7 @@ def _table(path: Path, **options) -> list[dict[str, str]]:
         return list(csv.DictReader(file, **options))
 
 
-def olid(data: Path, with_test: bool = True) -> Splits:
+def olid(data: Path) -> Splits:
     rows = _table(data / "olid/olid-training-v1.0.tsv", delimiter="\t")
     train = [(row["tweet"], "/".join(row[f"subtask_{level}"] for level in "abc").replace("/NULL", "")) for row in rows]
     paths = defaultdict(list)
@@ -48,7 +48,12 @@ def olid(data: Path, with_test: bool = True) -> Splits:
     test = [
         (row["tweet"], "/".join(paths[row["id"]])) for row in _table(data / "olid/testset-levela.tsv", delimiter="\t")
     ]
-    return {"train": train, "test": test} if with_test else {"train": train}
+    return {"train": train, "test": test}
+
+
+def olid_offensive(data: Path) -> Splits:
+    """All that levels B and C need for cross-validation."""
+    return {"train": [row for row in olid(data)["train"] if row[1] != "NOT"]}
 
 
 def pars_off(level: str, splits: tuple[str, ...], data: Path) -> Splits:
@@ -98,9 +103,12 @@ def convabuse(data: Path) -> Splits:
 CORPORA = {
     "davidson": Corpus("binary", "en", davidson),
     "olid": Corpus("olid", "en", olid),
-    "olid-train": Corpus("olid", "en", partial(olid, with_test=False)),
+    "olid-bc-train": Corpus("olid", "en", olid_offensive),
     **{f"pars-off-{level}": Corpus("olid", "fa", partial(pars_off, level, ("train", "test"))) for level in "abc"},
     **{f"pars-off-{level}-train": Corpus("olid", "fa", partial(pars_off, level, ("train",))) for level in "bc"},
+    "pars-off-a-keywords": Corpus(
+        "olid", "fa", partial(pars_off, "a", ("train", "test")), ("pars-off/Pars-OFF_KEY.txt",)
+    ),
     "kannada": Corpus("dravidian", "kn", partial(dravidian, "kannada_offensive")),
     "malayalam": Corpus("dravidian", "ml", partial(dravidian, "mal_full_offensive")),
     "tamil": Corpus("dravidian", "ta", partial(dravidian, "tamil_offensive_full")),
