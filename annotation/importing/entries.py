@@ -94,18 +94,22 @@ def _split(cell: Any) -> str:
 
 def posts_layout(path: Path, options: ImportOptions, reader: LabelReader) -> Layout:
     layout = Layout(read_table(path, options, options.named_columns), options, reader)
-    table = layout.table
-    if table.format in ("csv", "excel") and not options.no_header and not has_name(table.columns, HEADER_NAMES):
-        # Taken for a header, the first post would be lost.
-        repeated = any(as_text(cell) == column for cells in table.sample for column, cell in cells.items() if cell)
-        by_number = options.text_column.isdecimal() and options.text_column not in table.columns
-        is_label = any(reader.meanings("", column) for column in layout.labels.levels)
-        if by_number and (repeated or is_label or layout.posts.text.count(" ") > 3):
-            raise Refusal(
-                f"The first row of {table.name} looks like a post, not a header. Give --no-header, or name the text "
-                "column by its header."
-            )
+    by_number = options.text_column.isdecimal() and options.text_column not in layout.table.columns
+    if by_number and not options.no_header and lacks_header(layout.table, reader):
+        raise Refusal(
+            f"The first row of {layout.table.name} looks like a post, not a header. Give --no-header, or name the text "
+            "column by its header."
+        )
     return layout
+
+
+def lacks_header(table: Table, reader: LabelReader) -> bool:
+    """Taken for a header, the first post would be lost."""
+    if table.format not in ("csv", "excel") or has_name(table.columns, HEADER_NAMES):
+        return False
+    names = [name for number, name in enumerate(table.columns, 1) if name != str(number)]
+    repeated = any(as_text(cells[name]) == name for cells in table.sample for name in names)
+    return repeated or any(name.count(" ") > 3 or reader.meanings("", name) for name in names)
 
 
 def labels_layout(path: Path, options: ImportOptions, reader: LabelReader) -> Layout:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from django.http import QueryDict
 
-from annotation.importing.entries import Layout, labels_layout, posts_layout
+from annotation.importing.entries import Layout, labels_layout, lacks_header, posts_layout
 from annotation.importing.forms import ColumnsForm, ReadingForm, guessed_columns, in_page_words
 from annotation.importing.judgements import Answer
-from annotation.importing.labels import LabelReader
+from annotation.importing.labels import LabelReader, UnknownLabel
 from annotation.importing.options import ImportOptions
 from annotation.schemes.loading import scheme_of
 from annotation.schemes.tree import Scheme
@@ -65,6 +65,10 @@ def _fill(preview: Preview, project: Project, files: list[Path], data: QueryDict
     preview.reading.is_valid()
     reading = preview.reading.cleaned_data | {"language": project.language}
     table, scheme = read_table(files[0], ImportOptions.among(reading)), scheme_of(project)
+    if not data and lacks_header(table, LabelReader(scheme, {})):
+        preview.reading, reading["no_header"] = ReadingForm({"no_header": True}), True
+        table = read_table(files[0], ImportOptions.among(reading))
+        preview.notes.append("The file seems to have no header, so its first row is read as a post.")
     preview.shape = stable_id(*table.columns)
     chosen = data if data.get("shape") == preview.shape else guessed_columns(table)
     rounds = list(project.rounds.order_by("pk").values_list("name", flat=True))
@@ -82,7 +86,7 @@ def _fill(preview: Preview, project: Project, files: list[Path], data: QueryDict
     preview.rows = [_row(layout, *row) for row in islice(layout.table.rows, SHOWN_ROWS)]
     taken = layout.posts.used | {layout.posts.time, layout.posts.language}
     preview.metadata = [column for column in layout.table.columns if column not in taken]
-    preview.notes = [*layout.table.notes, *layout.posts.notes()]
+    preview.notes += [*layout.table.notes, *layout.posts.notes()]
     if not layout.posts.text:
         preview.notes.append("With no text column, the labels go to posts that the project has already.")
     if all(meaning.label for meaning in preview.meanings):
@@ -118,6 +122,8 @@ def _row(layout: Layout, line: int, cells: Any) -> dict[str, Any]:
     shown = {"line": line, "text": storable(as_text(cells.get(layout.posts.text)))}
     try:
         entry = layout.entry(line, cells)
+    except UnknownLabel:
+        return shown | {"entry": {"post": layout.posts.post(cells), "label": "?"}}
     except BadRow as fault:
         return shown | {"fault": storable(in_page_words(str(fault)))}
     context = storable(as_text(entry.post.metadata.get(layout.context)))

@@ -51,11 +51,12 @@ class Report:
         counts = [f"{self.added:,} added", f"{self.known:,} already known", f"{self.rejected:,} rejected"]
         if self.merged:
             counts.insert(2, f"{self.merged:,} joined to their posts")
-        text = f"Read {self.rows:,} rows: {', '.join(counts)}."
-        if self.labels or self.votes:
-            text += f" Imported {self.labels.total():,} labels and {self.votes:,} votes."
+        text = f"Read {_number(self.rows, 'row')}: {', '.join(counts)}."
+        brought = [_number(*pair) for pair in ((self.labels.total(), "label"), (self.votes, "vote")) if pair[0]]
+        if brought:
+            text += f" Imported {' and '.join(brought)}."
         if self.unsettled:
-            text += f" {self.unsettled:,} posts wait for another vote or an adjudicator."
+            text += f" Waiting for another vote or an adjudicator: {_number(self.unsettled, 'post')}."
         return text
 
     def as_result(self) -> dict[str, Any]:
@@ -80,3 +81,7 @@ class Report:
             writer.writerows((escape_cell(source), *rest) for source, *rest in self.stage.rejections())
             file.flush()
             return default_storage.save(name, File(file.buffer))
+
+
+def _number(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -15,7 +15,7 @@ from annotation.importing.options import ImportOptions
 from annotation.importing.pacing import taking_turns
 from annotation.importing.report import Report
 from annotation.importing.stage import Stage
-from annotation.importing.tidying import tidy_up
+from annotation.importing.tidying import tidy_up, undo
 from annotation.importing.writing import Writer
 from annotation.queue.enqueue import round_named
 from annotation.schemes.loading import current_version
@@ -86,6 +86,9 @@ def _take_turn(job: Job, layout: Layout, progress: Progress) -> Origin:
             progress.step("Waiting for another import")
             time.sleep(0.5)
             sweep()
+            # One that was killed may be queued behind this one, or have no server to run it. It will start afresh.
+            for stranded in job.project.origins.filter(pending=True).exclude(job__state=Job.State.RUNNING):
+                undo(stranded)
 
 
 def _require_something(report: Report, layout: Layout) -> None:

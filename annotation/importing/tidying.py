@@ -23,7 +23,7 @@ HELD = Item.objects.filter(withdrawn=True, post__taken_down_at=None, arm=ARM)
 def tidy_up(job: Job) -> None:
     for origin in Origin.objects.filter(job=job):
         if origin.pending:
-            _undo(origin)
+            undo(origin)
         else:
             _finish(origin)
 
@@ -66,7 +66,7 @@ def _emptying(rows: QuerySet[Any], size: int) -> Iterator[list[int]]:
     return taking_turns(iter(lambda: list(rows.values_list("pk", flat=True)[:size]), []))
 
 
-def _undo(origin: Origin) -> None:
+def undo(origin: Origin) -> None:
     for amendments in _emptying(origin.amendments.all(), 2 * EDIT_BATCH):
         _revert(origin, list(Amendment.objects.filter(pk__in=amendments)))
     for posts in _emptying(origin.posts.all(), BATCH):

@@ -1,7 +1,10 @@
 """Spreadsheets and Parquet."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
+from functools import reduce
 from pathlib import Path
 
 from collection.files.grids import TITLE_ROWS, table_from_grid
@@ -9,6 +12,7 @@ from collection.files.rows import Reading, Row, Table, has_name
 from tiebreak.errors import Refusal
 
 LARGEST_WORKBOOK = 10**9  # unpacked; a sheet is held in memory, and has at most 1,048,576 rows
+MOST_CELLS = 50_000_000
 
 
 def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str]) -> Table:
@@ -16,9 +20,7 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
 
     try:
         if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
-                    raise Refusal("The workbook unpacks to more than the limit of 1 GB. Save it as CSV.")
+            _check_size(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if reading.sheet and reading.sheet not in book.sheet_names:
@@ -28,7 +30,7 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
             for title in book.sheet_names
             if reading.sheet in ("", title)
         ]
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
         raise Refusal("The file is not a readable workbook. If it is a zip archive, unpack it first.") from None
     filled = [sheet for sheet in sheets if sheet.height]
     chosen = [sheet for sheet in filled if any(has_name(row, names) for row in sheet.to_python(nrows=TITLE_ROWS))]
@@ -41,6 +43,24 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
     if len(filled) > 1:
         table.notes.append(f"Only the sheet “{chosen[0].name}” was read; --sheet chooses another.")
     return table
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is held as a full rectangle, so one stray cell far away would take all memory."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
+            raise Refusal("The workbook unpacks to more than the limit of 1 GB. Save it as CSV.")
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                corner = re.search(r'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096).decode("latin-1"))
+            if (
+                corner
+                and reduce(lambda n, letter: 26 * n + ord(letter) - 64, corner[1], 0) * int(corner[2]) > MOST_CELLS
+            ):
+                raise Refusal(
+                    f"A sheet reaches cell {corner[1]}{corner[2]}, past the limit of {MOST_CELLS:,} cells. "
+                    "Delete its empty rows and columns, or save it as CSV."
+                )
 
 
 def parquet_rows(path: Path) -> Iterator[Row]:

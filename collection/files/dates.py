@@ -24,7 +24,7 @@ def written_date(text: str, day_first: bool | None) -> datetime | None:
     if (day_first is None if numeric else not _OTHER_DATE.match(text)) or len(text) > 50:
         return None
     try:
-        time = parse(text, dayfirst=bool(numeric and day_first))
+        time: datetime = parse(text, dayfirst=bool(numeric and day_first))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None

@@ -38,7 +38,7 @@ def table_from_grid(
     head = list(islice(rows, HEAD_ROWS))
     good = [row for row in head if not isinstance(row, Rejected)]
     if not good:
-        return Table(name, format, [], chain(head, rows))
+        return Table(name, format, [], (row for row in head if isinstance(row, Rejected)))
     notes: list[str] = []
     if no_header:
         width = Counter(len(cells) for _, cells in good).most_common(1)[0][0]

@@ -79,8 +79,8 @@ class PostColumns:
             yield f"Column “{self.author}” was taken for the authors, who are stored only as a keyed hash."
         if self.unread_dates:
             yield (
-                f"{self.unread_dates:,} values of “{self.time}” are no dates, or could be read in two ways. They are "
-                "kept as metadata, but a date filter needs the form 2024-03-15."
+                f"Column “{self.time}” has values ({self.unread_dates:,}) that are no dates, or could be read in two "
+                "ways. They are kept as metadata, but a date filter needs the form 2024-03-15."
             )
 
     def post(self, cells: Cells) -> PostRecord:

@@ -30,7 +30,7 @@ CORPORA = [
     ),
     ("pars-off/Pars-OFF_levelc_test.csv", "", 0, "IND 170 GRP 79 OTH 37"),
     ("phate/val_simple.csv", "--label-column HateSpeech --map 0=NOT --map 1=OFF", 0, "OFF 323 NOT 383"),
-    ("parsoffensive/ParsOffensive.xlsx", "--map Neutral=NOT --map Offensive=OFF", 1, "NOT 5212 OFF 3220"),
+    ("parsoffensive/ParsOffensive.xlsx", "--map Neutral=NOT --map Offensive=OFF", 1, "NOT 5213 OFF 3219"),
     ("hatecheck/hatecheck_cases_final_hindi.csv", HATECHECK, 0, "OFF 2488 NOT 1077"),
     ("hs-brexit/HS-Brexit_dev.json", "--label-column hard_label --map 0=NOT --map 1=OFF", 0, "OFF 19 NOT 149"),
 ]

@@ -88,11 +88,23 @@ def test_nothing_new_is_drawn_or_handed_out_meanwhile(team, file, monkeypatch):
 @pytest.mark.parametrize(("owner", "step"), [(run.Report, "as_result"), (tidying, "_release")])
 def test_a_worker_killed_before_or_after_publishing(team, file, monkeypatch, owner, step):
     job = start_job("import", team.project, {"files": [str(file)], "options": {}}, foreground=True)
-    with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
+    with monkeypatch.context() as patch:
         patch.setattr(owner, step, lambda *_: fail(Killed))
-        run_job(job.pk)
+        with pytest.raises(Killed):
+            run_job(job.pk)
     Job.objects.filter(pk=job.pk).update(state=Job.State.QUEUED)
     run_job(job.pk)
+    assert_complete(team)
+
+
+def test_an_import_does_not_wait_for_one_that_nobody_runs(team, file, monkeypatch):
+    job = start_job("import", team.project, {"files": [str(file)], "options": {}}, foreground=True)
+    with monkeypatch.context() as patch:
+        after_writing(patch, lambda: fail(Killed))
+        with pytest.raises(Killed):
+            run_job(job.pk)
+    Job.objects.filter(pk=job.pk).update(state=Job.State.QUEUED)
+    assert command("import", "study", file)["added"] == 2
     assert_complete(team)
 
 

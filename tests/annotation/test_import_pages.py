@@ -34,7 +34,7 @@ def test_from_upload_through_mapping_to_the_report(team, visit, work, tmp_path):
     expect(page.get_by_role("alert")).to_have_text("Say what each value means first.")
 
     page.get_by_label("0", exact=True).select_option("NOT")
-    expect(page.locator("td .badge")).to_have_text(["NOT"])
+    expect(page.locator("td .badge")).to_have_text(["NOT", "?"])
     page.get_by_label("1", exact=True).select_option("OFF/TIN/IND")
     expect(page.locator("td .badge")).to_have_text(["NOT", "OFF/TIN/IND"])
     page.get_by_label("Context").select_option(label="thread")
@@ -61,6 +61,12 @@ def test_levels_are_guessed_and_label_files_joined(team, work):
     assert gold(team.project) == {"1": "OFF/UNT", "2": "NOT", "3": "OFF/TIN"}
     assert b"posts.csv,3,Its text is empty." in client.get(f"{report}rejected.csv").getvalue()
     assert "imported or discarded" in client.get(url, follow=True).text
+
+
+def test_a_missing_header_is_noticed(team):
+    client = team.client(team.manager)
+    preview = client.get(upload(client, b"good day\tfine\nnice one\tfine\n")).context["preview"]
+    assert [row["text"] for row in preview.rows] == ["good day", "nice one"]
 
 
 def test_a_failed_import_leads_back_to_its_options(team, work):

@@ -226,6 +226,14 @@ def test_limits(read, monkeypatch):
         read(table())
 
 
+def test_a_stray_cell_does_not_take_all_memory(read):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD5000"] = "text", "stray"
+    book.save(out := io.BytesIO())
+    with pytest.raises(Refusal, match="reaches cell XFD5000"):
+        read(out.getvalue(), "a.xlsx")
+
+
 def test_ids_that_pandas_made_floats(read):
     assert read("id,text\n12.0,a\n13.0,b\n") == [("12", "a"), ("13", "b")]
     assert read("id,text\n1.0,a\n1.1,b\n") == [("1.0", "a"), ("1.1", "b")]
