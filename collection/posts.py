@@ -1,8 +1,7 @@
 """Adding posts to the pool, from files and live sources alike."""
 
-import json
-import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -17,6 +16,8 @@ from collection.records import PostRecord, storable
 from collection.text.normalise import text_hash
 from tiebreak.database import insert_rows
 from tiebreak.projects.models import Project
+
+DEEPEST_METADATA = 50
 
 
 class Fate(StrEnum):
@@ -58,12 +59,24 @@ def post_rows(project: Project, records: Iterable[PostRecord]) -> list[PostRow]:
 
 
 def _as_json(metadata: dict[str, Any]) -> str:
-    try:
+    with suppress(TypeError):
         text = orjson.dumps(metadata, default=_plain).decode()
-    except TypeError:  # a broken character, or a number past 64 bits
-        loose = json.dumps(metadata, default=_plain, ensure_ascii=False, skipkeys=True)
-        text = json.dumps(json.loads(storable(loose), parse_constant=lambda _: None))
-    return re.sub(r"(?<!\\)((?:\\\\)*)\\u0000", r"\1\\ufffd", text) if "\\u0000" in text else text
+        if "\\u0000" not in text:
+            return text
+    return orjson.dumps(_mended(metadata), default=_plain).decode()
+
+
+def _mended(value: Any, depth: int = 0) -> Any:
+    """Without what JSON columns cannot hold: broken characters, numbers past 64 bits, and endless nesting."""
+    if depth > DEEPEST_METADATA:
+        return None
+    if isinstance(value, dict):
+        return {storable(str(key)): _mended(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_mended(inner, depth + 1) for inner in value]
+    if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 2**63):
+        return storable(str(value))
+    return value
 
 
 def _plain(value: Any) -> Any:

@@ -8,6 +8,7 @@ from collection.bulk import among
 from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
 from tiebreak.database import batches
+from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
@@ -38,7 +39,12 @@ def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: 
                 staged[entry.post.id] = entry
             else:
                 _join(earlier, entry, report)
-        stage.save(staged.items())
+        try:
+            stage.save(staged.items())
+        except RecursionError:
+            raise Refusal(
+                f"{report.place(table.name, rows[0][0])} or soon after: a row is nested too deeply."
+            ) from None
         report.rows += len(rows)
         progress.advance(len(rows))
     report.notes += [*table.notes, *layout.posts.notes()]

@@ -22,14 +22,14 @@ csv.field_size_limit(LONGEST_LINE)
 def delimiter_by_header(lines: Lines, names: Collection[str]) -> str:
     """The delimiter at which a line near the top falls into cells, one of them a known name."""
     head = [line[:10_000] for line in islice(filter(str.strip, lines()), TITLE_ROWS)]
-    for line in head:
+    alone = False  # a known name on a line of its own heads the only column, unless a fuller header follows
+    for number, line in enumerate(head):
         split = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS.values()}
-        named = [mark for mark, cells in split.items() if len(cells) > 1 and has_name(cells, names)]
-        if named:
+        known = {mark: sum(has_name([cell], names) for cell in cells) for mark, cells in split.items()}
+        if named := [mark for mark, cells in split.items() if len(cells) > 1 and known[mark] > alone]:
             return max(named, key=lambda mark: len(split[mark]))
-        if line is head[0] and has_name([line.strip().strip('"')], names):
-            return NO_DELIMITER
-    return ""
+        alone = alone or (number < 2 and has_name([line.strip().strip('"')], names))
+    return NO_DELIMITER if alone else ""
 
 
 def delimiter_by_shape(lines: Lines) -> str:

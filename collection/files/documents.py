@@ -17,6 +17,7 @@ from collection.files.rows import Cells, Rejected, Row, has_name
 from tiebreak.errors import Refusal
 
 HEAD = 4_000_000  # characters; a document that fits is read whole
+DEEPEST_COLUMN = 5
 LARGEST_RECORD = 20_000_000
 _LISTED = re.compile(r"[^.]+\.item")  # where ijson finds the members of a list at the top of an object
 
@@ -150,5 +151,8 @@ def _flat(value: dict[str, Any], prefix: str = "") -> Cells:
         return value
     cells: Cells = {}
     for key, inner in value.items():
-        cells |= _flat(inner, f"{prefix}{key}.") if isinstance(inner, dict) else {prefix + key: inner}
+        if isinstance(inner, dict) and prefix.count(".") < DEEPEST_COLUMN:
+            cells |= _flat(inner, f"{prefix}{key}.")
+        else:
+            cells[prefix + key] = inner
     return cells

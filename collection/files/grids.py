@@ -83,7 +83,7 @@ def _named(
         elif len(cells) == width or (len(cells) > width and filled_width(cells) <= width):
             yield line, dict(zip(columns, cells, strict=False))
         elif len(cells) > width or is_fragment(row) or is_fragment(following):
-            yield Rejected(line, f"The file has {width} columns, but this row has {len(cells)}.")
+            yield Rejected(line, f"Its number of cells is {len(cells)}, not {width}.")
         else:
             if SHORT_ROWS not in notes:
                 notes.append(SHORT_ROWS)

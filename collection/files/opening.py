@@ -126,7 +126,7 @@ def open_text(path: Path, encoding: str, newline: str | None = "") -> IO[str]:
     try:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         return io.TextIOWrapper(open_bytes(path), codec, "surrogateescape", newline)
-    except LookupError:
+    except (LookupError, ValueError):
         raise Refusal(f"“{encoding}” is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
 
 

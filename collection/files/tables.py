@@ -14,7 +14,7 @@ from collection.files.rows import DELIMITERS, Reading, Rejected, Row, Table, pla
 from tiebreak.errors import Refusal
 
 MAGIC = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
-JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
 def read_table(path: Path, reading: Reading | None = None, names: Iterable[str] = (), name: str = "") -> Table:

@@ -74,6 +74,7 @@ FORMS = {
     "trailing-tab.tsv": table(delimiter="\t", lineterminator="\t\n"),
     "blank-rows.csv": "\n" + table(lineterminator="\n\n,\n"),
     "title.csv": "Posts of March,\nExported:,today\n\n" + table(),
+    "title-like-a-name.csv": "Comment\n" + table(),
     "usual-names.csv": table(header=("Tweet ID", " COMMENT")),
     "packed.csv.gz": gzip.compress(table().encode()),
     "two-frames.zst": b"".join(zstandard.compress(json.dumps(row).encode() + b"\n") for row in OBJECTS),
@@ -168,8 +169,9 @@ def test_one_post_a_line(read):
     assert len(dict(posts)) == 4
 
 
-def test_one_column_keeps_its_commas(read):
-    assert [text for _, text in read("text\nwell, yes\nno, sir\n")] == ["well, yes", "no, sir"]
+@pytest.mark.parametrize("title", ["", "My posts\n\n"])
+def test_one_column_keeps_its_commas(read, title):
+    assert [text for _, text in read(title + "text\nwell, yes\nno, sir\n")] == ["well, yes", "no, sir"]
 
 
 def test_bad_rows_are_named_by_line(read):
