@@ -183,6 +183,8 @@ def test_look_up_restores_a_list_of_ids(team, x_api, tmp_path, waits):
     assert (report["state"], report["kept"], report["read"], len(x_api.billed)) == ("done", 151, 152, 152)
     assert set(Post.objects.values_list("key", flat=True)) == {post["id"] for post in posts[1:]}
     assert Post.objects.get(key=posts[-2]["id"]).text.endswith(original["text"])
+    command("import", team.slug, tmp_path / "ids.csv", "--label-column", "label")
+    assert Post.objects.filter(items__label="NOT", items__is_gold=True).count() == 151
 
 
 def test_recheck_takes_down_what_is_deleted_protected_or_edited(team, x_api, waits):
