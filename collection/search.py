@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import and_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import BinaryField, Func, Max, Q, QuerySet
 from xxhash import xxh3_64_intdigest
@@ -68,7 +68,7 @@ def extend_index(project: Project, progress: Progress | None = None) -> int:
     return count
 
 
-def forget(post_ids: Sequence[int], **signal: Any) -> None:
+def forget(post_ids: Sequence[int]) -> None:
     """Rebuild the blocks of posts that are being taken down."""
     for pk, project in Post.objects.filter(pk__in=post_ids).order_by("pk").values_list("pk", "project"):
         segments = SearchSegment.objects.filter(project=project, last_post__gte=pk).order_by("last_post")

@@ -27,7 +27,7 @@ from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
-MOST_TO_GROUP = 50_000  # in a larger pool, queueing everything leaves near copies for the snapshot to find
+MOST_TO_GROUP = 30_000  # in a larger pool, queueing everything leaves near copies for the snapshot to find
 PICK_FIELDS = ("post_id", "arm", "terms", "probability", "group_size")
 
 
@@ -131,9 +131,8 @@ def _queue_all(sample: Sample, round: Round, pool: QuerySet[Post], plan: Plan, p
     before = untaken.count()
     progress.step("Queueing", fresh.count() if sample.design["keyword_posts"] else before)
     shuffle, count = random.Random(sample.seed), 0
-    for page in passing(fresh, plan, progress=progress):
-        for rows in batches(page):
-            count += _queue(sample, round, [(post, "all", None, 1.0, 1) for (post,) in rows], shuffle)
+    for rows in passing(fresh, plan, progress=progress):
+        count += _queue(sample, round, [(post, "all", None, 1.0, 1) for (post,) in rows], shuffle)
     record = {"drawn": count, "posts": count, "squared_weights": count, "filtered": filtered and untaken.exists()}
     return {"all": record | {"taken_before": sample.design["pool"] - sample.design["keyword_posts"] - before}}
 

@@ -38,7 +38,8 @@ def read_lexicon(path: Path, name: str = "", language: str = "") -> list[Entry]:
 
 def _entries(path: Path, name: str, reading: Reading) -> Numbered:
     table = read_table(path, reading, name=name)
-    if table.format == "lines":
+    if table.format == "lines" or (table.format == "csv" and len(table.columns) <= 1):
+        table = read_table(path, replace(reading, format="lines"), name=name)
         if not (delimiter := _delimiter(table)):
             return _word_list(table)
         reading = replace(reading, format="csv", delimiter=delimiter)
@@ -48,8 +49,7 @@ def _entries(path: Path, name: str, reading: Reading) -> Numbered:
     if table.format not in ("csv", "excel"):
         raise Refusal(f"{name} has no field of terms. Call it “term”.")
     if len(table.columns) <= 1:
-        reading = replace(reading, format="lines" if table.format == "csv" else "", no_header=True)
-        return _word_list(read_table(path, reading, name=name))
+        return _word_list(read_table(path, replace(reading, no_header=True), name=name))
     if not table.sample:  # one row of words
         return ((1, Entry(word)) for word in table.columns)
     filled = [[cell for row in table.sample if (cell := as_text(row[column]))] for column in table.columns]
@@ -57,13 +57,17 @@ def _entries(path: Path, name: str, reading: Reading) -> Numbered:
         raise Refusal(
             f"It is not clear which column of {name} holds the terms. Head it “term”, and any categories “category”."
         )
+    if unnamed := [column for column, cells in zip(table.columns, filled, strict=True) if cells and column.isdecimal()]:
+        raise Refusal(f"Column {unnamed[0]} of {name} has no topic above it. Put the topics in the first row.")
     return ((line, Entry(as_text(row[topic]), topic)) for line, row in _rows(table) for topic in table.columns)
 
 
 def _delimiter(lines: Table) -> str:
-    """The one that most lines hold, if any."""
+    """One that too many lines hold for it to be part of their phrases."""
     texts = [row["text"].strip().rstrip(",;") for row in lines.sample]
-    return next((name for name, mark in DELIMITERS.items() if 2 * sum(mark in text for text in texts) > len(texts)), "")
+    counts = {name: sum(mark in text for text in texts) for name, mark in DELIMITERS.items()}
+    name = max(counts, key=counts.__getitem__)
+    return name if counts[name] > max(len(texts) / 5, len(texts) > 1) else ""
 
 
 def _column(table: Table, names: Iterable[str]) -> str:

@@ -1,12 +1,13 @@
 """Cutting text into words. Python's `\\w` will not do: it cuts at Indic vowel signs and at the non-joiner."""
 
 import html
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 import regex
 
-from collection.text.normalise import normalise
+from collection.text.normalise import fold, normalise
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ _TOKENS = regex.compile(
     rf"(?P<address>{_ADDRESS})|(?P<entity>&#?[A-Za-z0-9]{{2,8}};)|(?P<word>{_WORD})|[^\s\p{{M}}\p{{Cf}}]", regex.V1
 )
 _HUMP = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\p{N})|(?<=\p{N})(?=\p{L})")
+_PLAIN_WORD = re.compile("[A-Za-z0-9\u0621-\u063a\u0641-\u064aپچژکگی]+")  # most chunks, which need no cutting
 _JOINERS = frozenset("-‐–_#'")  # they part words, but not a phrase
 
 
@@ -77,8 +79,8 @@ class ChunkCache(dict[str, T]):
 
 
 def _spell(chunk: str) -> str:
-    if chunk.isascii() and chunk.isalnum():
-        return f"{chunk.lower()} "
+    if _PLAIN_WORD.fullmatch(chunk):
+        return f"{fold(chunk)} "
     return "".join([f"{token.text} " for token in tokens(chunk)])
 
 

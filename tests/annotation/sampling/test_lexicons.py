@@ -64,7 +64,12 @@ def test_a_column_for_each_topic(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("fool\t-2\ngoose\t-1\ndunce\t-3\n", "which column"), ("fool\n" + "x" * 201, "Line 2")]
+    ("content", "message"),
+    [
+        ("fool\t-2\ngoose\t-1\ndunce\t-3\n", "which column"),
+        ("fool\n" + "x" * 201, "Line 2"),
+        ("Title,\nWits,Animals\nfool,goose\ndunce,\nclod,\n", "no topic"),
+    ],
 )
 def test_unclear_files_are_refused(tmp_path, content, message):
     (tmp_path / "list.txt").write_text(content)
