@@ -96,7 +96,8 @@ def main() -> None:
             draw = ("--random", 3000, "--lexicon", "hurtlex", "--size", 3000, "--seed", 1)
             steps["sample"] = timed(instance, "sample", "pool", *draw)
         total = {
-            key: (max if key == "peak_mb" else sum)(step[key] for step in steps.values()) for key in steps["import"]
+            key: round((max if key == "peak_mb" else sum)(step[key] for step in steps.values()), 2)
+            for key in steps["import"]
         }
         browsing = json.loads(instance.python(BROWSE.replace("QUERIES", repr(QUERIES))))
         print(

@@ -3,7 +3,7 @@ from typing import Any
 from annotation.sampling.audit import audit_lexicon, describe_audit
 from collection.lexicons.adding import add_hurtlex
 from collection.lexicons.terms import lexicon_named
-from tiebreak.jobs.kinds import job_kind
+from tiebreak.jobs.kinds import FanOut, job_kind
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 
@@ -16,7 +16,7 @@ def audit_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 @job_kind("hurtlex", "Fetch HurtLex")
-def hurtlex_job(job: Job, progress: Progress) -> dict[str, Any]:
+def hurtlex_job(job: Job, progress: Progress) -> dict[str, Any] | FanOut:
     name = job.arguments["name"]
     if not job.project.lexicons.filter(name=name, created_at__gte=job.created_at).exists():  # unless it runs again
         progress.step("Fetching HurtLex")

@@ -51,7 +51,7 @@ class DrawForm(forms.Form):
     )
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         choices = {
             "lexicon": project.lexicons.order_by("name").values_list("name", "name"),
             "round": project.rounds.order_by("pk").values_list("name", "name"),

@@ -21,7 +21,8 @@ Numbered = Iterator[tuple[int, Entry]]
 
 def read_lexicon(path: Path, name: str = "", language: str = "") -> list[Entry]:
     """`language` tells which Windows encoding to expect."""
-    name, entries = name or path.name, []
+    name = name or path.name
+    entries: list[Entry] = []
     for line, entry in _entries(path, name, Reading(language=language)):
         if not entry.text:
             continue

@@ -29,7 +29,7 @@ def _folds() -> dict[str, str]:
     folds |= {chr(zero + digit): str(digit) for zero in (0x0660, 0x06F0) for digit in range(10)}
     folds |= {chillu: consonant + "\u0d4d" for chillu, consonant in zip("ൺൻർൽൾൿ", "ണനരലളക", strict=True)}
     for letter in map(chr, range(0x00C0, 0x0400)):
-        base, *marks = unicodedata.normalize("NFD", letter)
+        base, *marks = list(unicodedata.normalize("NFD", letter))
         if marks and all(mark in _STRESS_MARKS for mark in marks):
             folds[letter] = base
     return folds

@@ -76,7 +76,7 @@ class NearCopies:
                     linked = np.concatenate(alike)
                     roots = _join(roots, group_of[one[linked]], group_of[other[linked]])
             advance()
-        return names[roots[group_of]]
+        return np.asarray(names[roots[group_of]])
 
 
 def _parts(values: Numbers) -> list[Numbers]:

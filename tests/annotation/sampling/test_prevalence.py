@@ -65,7 +65,6 @@ def test_the_interval_covers_the_truth_in_200_draws(db, corpora):
             results.append(prevalence(team.project))
             transaction.set_rollback(True)
     coverage = mean(result.low <= truth <= result.high for result in results)
-    print("RESULT", truth, coverage, mean(r.share for r in results), mean(r.high - r.low for r in results))
     assert mean(result.tied for result in results) > 5
     assert 0.92 <= coverage <= 0.985
     assert mean(result.share for result in results) == pytest.approx(truth, abs=0.01)
