@@ -1,6 +1,6 @@
 """Time `tiebreak import` on made-up posts, and how long it keeps another writer, such as a vote, waiting.
 
-python benchmarks/importing.py [--size 100000] [--only "JSON Lines"]
+python benchmarks/importing.py [--size 100000] [--only "JSON Lines"] [--labelling]
 """
 
 import argparse
@@ -27,6 +27,12 @@ CASES = {
     "the same file again": (["posts.jsonl"], "posts.jsonl"),
     "labels for known posts": (["posts.jsonl"], "labels.csv"),
 }
+LEASE = """
+from annotation.queue import claiming, enqueue; from tiebreak.projects.members import set_role; import random
+project, user = Project.objects.get(), User.objects.create(username="annotator"); set_role(project, user, "annotator")
+post = project.posts.create(origin=project.origins.create(), key="held", text="held", group=0)
+enqueue.enqueue(project.rounds.get(), [(post.pk, "all")], random.Random()); assert claiming.claim(project, user, 1)
+"""
 
 
 def posts(size: int) -> Iterator[tuple[str, str, str, str]]:
@@ -81,6 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument("--only", choices=CASES, action="append")
+    parser.add_argument("--labelling", action="store_true", help="an annotator holds a post, so batches are short")
     options = parser.parse_args()
     print(f"{options.size:,} posts{'':17}seconds     CPU      MB  longest wait")
     for name in options.only or CASES:
@@ -88,6 +95,8 @@ def main() -> None:
         with TemporaryDirectory() as scratch:
             folder = Path(scratch)
             timed(folder, "project", "create", "speed")
+            if options.labelling:
+                timed(folder, "shell", "--command", LEASE)
             for each in [*earlier, file]:
                 write(folder / each, options.size)
                 figures = timed(folder, "import", "speed", folder / each)

@@ -7,7 +7,7 @@ from annotation.importing.report import Report
 from collection.bulk import among
 from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
-from tiebreak.database import batches
+from tiebreak.database import BATCH, batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
@@ -84,7 +84,7 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
     """Mark the staged entries whose posts are known, and drop those that bring nothing or cannot be used."""
     stage = report.stage
     progress.step("Comparing with the pool", len(stage))
-    for entries in stage.batches():
+    for entries in stage.batches(lambda: 4 * BATCH):
         by_key = {entry.post.id: entry for entry in entries}
         stored = _stored(project, list(by_key))
         # Corpora without ids often have one text in two splits. Each is then a post of its own.

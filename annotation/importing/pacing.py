@@ -11,7 +11,17 @@ from annotation.models import Assignment
 
 T = TypeVar("T")
 
+SHARED_WORK, LONE_WORK = 3000, 20_000
 RETRY_S = 0.03  # a writer that has waited for one batch tries again within this time
+
+
+def _people_are_labelling() -> bool:
+    return Assignment.objects.filter(state=Assignment.State.OPEN, expires_at__gt=timezone.now()).exists()
+
+
+def batch_work() -> int:
+    """How many plain posts to store at once. Each commit rewrites much of the indexes, so large batches are quicker."""
+    return SHARED_WORK if _people_are_labelling() else LONE_WORK
 
 
 def taking_turns(batches: Iterable[T], rest: float = 0.5) -> Iterator[T]:
@@ -21,5 +31,4 @@ def taking_turns(batches: Iterable[T], rest: float = 0.5) -> Iterator[T]:
         yield batch
         if connection.vendor == "sqlite":
             taken = time.monotonic() - start
-            leases = Assignment.objects.filter(state=Assignment.State.OPEN, expires_at__gt=timezone.now())
-            time.sleep(max(taken / 2, RETRY_S) if leases.exists() else taken * rest)
+            time.sleep(max(taken / 2, RETRY_S) if _people_are_labelling() else taken * rest)

@@ -2,15 +2,13 @@
 
 import pickle
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from operator import attrgetter
 
 from annotation.importing.entries import Entry
 from annotation.importing.judgements import Ballot
 from collection.records import PostRecord
-
-BATCH_WORK = 4000  # in plain posts, which take about 10 µs each under the write lock
 
 _post_values = attrgetter("id", "text", "language", "author", "posted_at", "metadata", "split")
 
@@ -41,18 +39,18 @@ class Stage:
     def remove(self, keys: Iterable[str]) -> None:
         self._db.executemany("DELETE FROM entry WHERE key = ?", [(key,) for key in keys])
 
-    def batches(self) -> Iterator[list[Entry]]:
-        """In the order of the file. A batch is about as much work whether its entries are plain, voted on or long."""
+    def batches(self, size: Callable[[], int]) -> Iterator[list[Entry]]:
+        """In the order of the file. `size` is in plain posts; one with labels or a long text counts as several."""
         last = 0
         while True:
-            batch, work = [], 0
+            batch, work = [], size()
             with closing(
                 self._db.execute("SELECT rowid, data FROM entry WHERE rowid > ? ORDER BY rowid", (last,))
             ) as rows:
                 for last, data in rows:  # noqa: B007
                     batch.append(entry := _load(data))
-                    work += 1 + bool(entry.label or entry.votes) + len(entry.votes) // 2 + len(data) // 1000
-                    if work >= BATCH_WORK:
+                    work -= 1 + bool(entry.label or entry.votes) + len(entry.votes) // 2 + len(data) // 1000
+                    if work <= 0:
                         break
             if not batch:
                 return

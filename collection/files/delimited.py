@@ -9,6 +9,7 @@ from itertools import islice
 from collection.files.grids import HEAD_ROWS, TITLE_ROWS, GridRow
 from collection.files.opening import LONGEST_LINE
 from collection.files.rows import DELIMITERS, Rejected, has_name
+from collection.records import storable
 from tiebreak.errors import Refusal
 
 Lines = Callable[[], Iterator[str]]  # opens the file anew
@@ -38,7 +39,7 @@ def delimiter_by_shape(lines: Lines) -> str:
         return "\t"  # a raw TSV's stray quotes would mislead the detector
     from clevercsv import Detector
 
-    dialect = Detector().detect("".join(head)[:20_000], delimiters=list(DELIMITERS.values()))
+    dialect = Detector().detect(storable("".join(head)[:20_000]), delimiters=list(DELIMITERS.values()))
     return dialect.delimiter if dialect and dialect.delimiter else NO_DELIMITER
 
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from django.core.management import CommandError
 
-from annotation.importing import run, stage, tidying
+from annotation.importing import pacing, run, tidying
 from annotation.models import Item, Round
 from annotation.queue.claiming import claim
 from collection.models import Post
@@ -30,7 +30,7 @@ class Killed(BaseException):
 @pytest.fixture
 def file(team, tmp_path, monkeypatch):
     """It touches posts in every state, a few to a batch."""
-    monkeypatch.setattr(stage, "BATCH_WORK", 3)
+    monkeypatch.setattr(pacing, "LONE_WORK", 3)
     team.label("OFF/UNT", "OFF/UNT")
     team.add_posts(2)
     team.queue(1, round=Round.objects.create(project=team.project, name="pilot", yields_gold=False, paused=True))
@@ -110,10 +110,11 @@ def test_an_import_does_not_wait_for_one_that_nobody_runs(team, file, monkeypatc
 
 def test_a_killed_command_is_undone_by_the_next(instance):
     instance.run("project", "create", "study")
-    file = write(instance.folder, "posts.jsonl", [{"id": n, "text": f"post {n}", "label": "NOT"} for n in range(5000)])
+    file = write(instance.folder, "posts.jsonl", [{"id": n, "text": f"post {n}", "label": "NOT"} for n in range(200)])
     # It stops after its first batch, so that the kill lands half way.
     code = (
         "import pathlib, time; from django.core.management import call_command\n"
+        "from annotation.importing import pacing; pacing.LONE_WORK = 100\n"
         "from annotation.importing.writing import Writer; write = Writer.write\n"
         "Writer.write = lambda *args: (write(*args), pathlib.Path('written').touch(), time.sleep(200))\n"
         f"call_command('import', 'study', {str(file)!r})"
@@ -125,4 +126,4 @@ def test_a_killed_command_is_undone_by_the_next(instance):
         finally:
             process.send_signal(signal.SIGKILL)
     assert instance.run("export", "study", "--out", "gold.jsonl")["rows"] == 0
-    assert instance.run("import", "study", file)["added"] == 5000
+    assert instance.run("import", "study", file)["added"] == 200

@@ -205,6 +205,7 @@ def test_bad_rows_are_named_by_line(read):
         ("a.xlsx", workbook(A=[["text"], ["a"]], B=[["text"], ["b"]]), "A, B. Choose with --sheet"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "Line 2 opens a quotation mark"),
         ("a.csv", "id,words\n1,a\n", "Give --text-column.*1 “id”, 2 “words”"),
+        ("a.csv", "no,words\n1,a\0\n2,b\n", "Give --text-column"),
         ("a.csv", "id,text\n", "holds no posts"),
         ("a.csv.gz", gzip.compress(table().encode())[:-12], "cut short"),
         ("a.csv.zst", zstandard.compress(table().encode())[:-4], "cut short"),
