@@ -3,13 +3,14 @@
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import orjson
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
 
-def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[int | str]:
+def among(values: Iterable[int] | Iterable[str]) -> Any:
     """For `field__in=`. On a long list, Django spends longer preparing each value than SQLite does finding it."""
     listed: list[int | str] = list(values)
     if connection.vendor == "sqlite" and listed:

@@ -112,7 +112,7 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
 def _stored(project: Project, keys: list[str]) -> dict[str, Post]:
     posts = Post.objects.filter(project=project, key__in=among(keys))
     fields = ("key", "pk", "text", "split", "split_declared", "taken_down_at")
-    return {post.key: post for post in posts.values_list(*fields, named=True)}  # type: ignore[misc]
+    return {post.key: post for post in posts.values_list(*fields, named=True)}
 
 
 def _in_another_split(entry: Entry, post: Post) -> bool:

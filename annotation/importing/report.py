@@ -3,7 +3,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -80,7 +80,7 @@ class Report:
             writer.writerow(["file", "line", "reason"])
             writer.writerows((escape_cell(source), *rest) for source, *rest in self.stage.rejections())
             file.flush()
-            return default_storage.save(name, File(file.buffer))
+            return default_storage.save(name, File(cast(IO[bytes], file.buffer)))
 
 
 def _number(count: int, noun: str) -> str:

@@ -41,7 +41,7 @@ def _finish(origin: Origin) -> None:
 
 def _release(held: QuerySet[Item]) -> None:
     """Open items to the annotators. Of those with the same votes, one goes through the ledger and the rest copy it."""
-    special = Q(has_siblings=True) | Exists(Vote.objects.filter(item=OuterRef("pk")).exclude(kind=Vote.Kind.FIRST))
+    special: Any = Q(has_siblings=True) | Exists(Vote.objects.filter(item=OuterRef("pk")).exclude(kind=Vote.Kind.FIRST))
     alike = defaultdict(list)
     rows = held.annotate(special=special).values_list("pk", "special", "first_votes", "seats", "split")
     for pk, is_special, *shape in rows:

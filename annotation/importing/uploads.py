@@ -20,7 +20,7 @@ KEPT_S = 24 * 3600
 MOST_LABEL_FILES = 9
 
 
-def save_upload(project: Project, posts: UploadedFile, labels: Sequence[UploadedFile]) -> str:
+def save_upload(project: Project, posts: "UploadedFile[bytes]", labels: "Sequence[UploadedFile[bytes]]") -> str:
     """Returns the token by which to find them again."""
     if len(labels) > MOST_LABEL_FILES:
         raise Refusal(f"Choose at most {MOST_LABEL_FILES} files of labels.")

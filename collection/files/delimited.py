@@ -47,7 +47,7 @@ def is_raw(lines: Lines, delimiter: str) -> bool:
     """Whether quotation marks are part of the texts. Read the wrong way, rows would merge or lose their quotes."""
     if delimiter != "\t":
         return False
-    signs, first = Counter[str](), {}
+    signs, first = Counter[str](), dict[str, int]()
     for line, sign in _quoting_signs(lines()):
         signs[sign] += 1
         first.setdefault(sign, line)
@@ -112,8 +112,13 @@ def has_converted_line_ends(head: str) -> bool:
 
 
 def read_grid(lines: Lines, delimiter: str, raw: bool) -> Iterator[GridRow | Rejected]:
-    quoting = csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines(), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=delimiter != "\t")
+    reader = csv.reader(
+        lines(),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL,
+        strict=True,
+        skipinitialspace=delimiter != "\t",
+    )
     while True:
         line = reader.line_num + 1
         try:

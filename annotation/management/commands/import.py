@@ -33,7 +33,7 @@ class Command(TiebreakCommand):
 
         add = parser.add_argument_group("posts").add_argument
         column: dict[str, Any] = {"metavar": "C"}
-        columns = column | {"action": "append"}
+        columns: dict[str, Any] = column | {"action": "append"}
         add("--text-column", **column)
         add("--id-column", dest="id_columns", **columns, help="repeat it if several columns make the id")
         add("--no-ids", action="store_true", help="make ids from the texts")
