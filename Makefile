@@ -34,6 +34,6 @@ pins:
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-deep.txt
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt --requirement requirements-deep.txt
 	touch $@

@@ -1,17 +1,18 @@
 """A study that is two thirds done: agreement to read, disputes to settle, a trained model and posts left to label."""
 
-import random
 import sys
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from annotation.projects import create_project
-from annotation.queue.enqueue import enqueue, round_named
+from annotation.sampling.drawing import draw
 from annotation.schemes.loading import preset
+from collection.lexicons.terms import Entry, create_lexicon
 from collection.models import Origin
 from collection.posts import post_rows, store_posts
 from collection.records import PostRecord
+from collection.sampling.plan import Plan
 from modeling.demo.colleagues import COLLEAGUES, SLUG, work_through
 from modeling.demo.posts import demo_posts
 from modeling.models import Run
@@ -21,7 +22,7 @@ from tiebreak.projects.models import Link, Project, Role
 from tiebreak.projects.tokens import issue_link
 
 VISITOR = "you"
-LABELLED = 200
+INSULTS = ("idiot", "idiots", "fool", "clown", "stupid", "useless", "garbage", "rubbish", "احمق", "دلقک", "آشغال")
 
 
 def prepare_demo() -> str:
@@ -42,13 +43,11 @@ def _build(visitor: User) -> Project:
     for name in COLLEAGUES:
         set_role(project, account_named(name, create=True), Role.ANNOTATOR)
 
-    chance = random.Random(0)
     records = [PostRecord(post.id, post.text, post.language) for post in demo_posts().values()]
-    chance.shuffle(records)
     origin = Origin.objects.create(project=project, name="Demo posts (model-written, model-labelled)")
     store_posts(origin, post_rows(project, records))
-    posts = [(pk, "random") for pk in origin.posts.order_by("pk").values_list("pk", flat=True)]
-    enqueue(round_named(project), posts[:LABELLED], chance)
+    create_lexicon(project, "mild-insults", map(Entry, INSULTS))
+    draw(project, Plan(random=160, lexicon="mild-insults", size=40, seed=1))
     work_through(project)
-    enqueue(round_named(project), posts[LABELLED:], chance)
+    draw(project, Plan(all=True, seed=1))
     return project
