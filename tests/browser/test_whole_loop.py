@@ -123,9 +123,9 @@ def test_the_whole_loop(instance, new_page, tmp_path):
     queue_everything(admin)
     admin.goto("/admin/modeling/run/add/")
     admin.get_by_label("Project").select_option(label="A study")
-    admin.get_by_label("Recipe").select_option("quick")
+    admin.get_by_label("Recipe", exact=True).select_option("quick")
     click(admin, "Start")
-    expect(admin.get_by_text("Macro-F1").first).to_be_visible(**JOB)
+    expect(admin.get_by_text("posts of the test split").first).to_be_visible(**JOB)
 
     # 6. Pre-labels: of the two people who get a post, never both see one.
     click(admin, "Activate")
