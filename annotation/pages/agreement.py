@@ -1,5 +1,6 @@
 """Agreement in a round, and the posts behind its figures."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -29,6 +30,7 @@ from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 
 MOST_CHOSEN = 24
+MOST_CLASSES = 30
 POSTS_PER_PAGE = 50
 
 
@@ -80,9 +82,10 @@ def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
 
 
 def _matrix(classes: list[str], items: list[list[int]]) -> list[tuple[str, list[tuple[str, int, int]]]]:
-    """Classes that nobody chose are left out. A cell is shaded by its share of the row."""
+    """Of the commonest classes. A cell is shaded by its share of the row."""
     totals = [sum(row) for row in items]
-    used = [n for n in range(len(classes)) if totals[n] or any(row[n] for row in items)]
+    sizes = Counter({n: totals[n] + sum(row[n] for row in items) for n in range(len(classes))})
+    used = sorted(n for n, size in sizes.most_common(MOST_CLASSES) if size)
 
     def cell(row: int, column: int) -> tuple[str, int, int]:
         posts = items[row][column]
