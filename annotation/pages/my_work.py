@@ -1,10 +1,11 @@
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
 from annotation.display import present
+from annotation.protection import needs_consent, protection_of
 from annotation.quality.own_work import outvoted, own_figures, show_outvoted
 from annotation.queue.people import annotator_for
 from annotation.schemes.loading import current_version
@@ -22,6 +23,8 @@ POSTS_PER_PAGE = 20
 @project_page(Can.LABEL)
 @translated
 def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
+    if needs_consent(protection_of(project), request.user):
+        return redirect("wellbeing", project.slug)
     person, scheme = annotator_for(project, request.user), current_version(project.pk).scheme
     figures, preferences = own_figures(person, scheme), preferences_of(project, request.user)
     asked = request.GET.get("page", "")

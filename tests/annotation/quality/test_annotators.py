@@ -7,9 +7,10 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models import Assignment, Item, KnownAnswer, Round, Vote
+from annotation.models import Assignment, Item, KnownAnswer, Protection, Round, Vote
 from annotation.quality.hours import Action, seconds_worked
 from annotation.queue.claiming import claim
 from annotation.queue.enqueue import enqueue
@@ -139,6 +140,12 @@ def test_a_post_that_is_open_in_another_round_is_not_shown(team):
     item = team.label("NOT", UNT, UNT)
     enqueue(Round.objects.create(project=team.project, name="again"), [(item.post_id, "random")], random.Random(0))
     assert "post number" not in my_work(team, team.annotators[0])
+
+
+def test_no_post_is_shown_without_the_consent_that_the_project_asks_for(team):
+    team.label("NOT", UNT, UNT)
+    Protection.objects.create(project=team.project, consent_text="I agree.")
+    assert team.client(team.annotators[0]).get("/p/study/my-work/").url == reverse("wellbeing", args=["study"])
 
 
 def answer_controls(team, user, labels, **vote):
