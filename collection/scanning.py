@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
@@ -17,6 +18,10 @@ def scan(
     """Pages of `(pk, *fields)` in the order of arrival. No cursor stays open between them."""
     after = 0
     while rows := list(posts.filter(pk__gt=after).order_by("pk").values_list("pk", *fields)[:size]):
+        if not after and len(rows) == size and connection.vendor == "postgresql":
+            # Unless it has heard of a fresh import, the planner sorts the whole project for every page.
+            with connection.cursor() as cursor:
+                cursor.execute("ANALYZE (SKIP_LOCKED) collection_post (id, project_id, origin_id, taken_down_at)")
         yield rows
         after = rows[-1][0]
         if progress:

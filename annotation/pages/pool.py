@@ -18,7 +18,7 @@ from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 
 PAGE = 50
-MOST_UNINDEXED = 4 * SEGMENT
+MANY_ITEMS = 16_000
 STATES = {
     "unqueued": "Not queued",
     "open": "Waiting for votes",
@@ -64,7 +64,7 @@ def _filtered(project: Project, source: str, sample: str, state: str) -> QuerySe
         items = items.filter(Q(label=label) | Q(label__startswith=f"{label}/") if label else Q(), is_gold=True)
     elif state:
         items = items.filter(state=state)
-    if state and items[MOST_UNINDEXED:].exists():  # so many that the newest posts will soon fill a page
+    if state and items[MANY_ITEMS:].exists():  # so many that the newest posts will soon fill a page
         return posts.filter(Exists(items.filter(post=OuterRef("pk"))))
     return posts.filter(pk__in=items.values("post")) if state else posts
 
@@ -80,7 +80,7 @@ def _find(project: Project, chosen: dict[str, Any], phrases: list[str]) -> Found
 
 
 def _keep_index_up(project: Project) -> None:
-    behind = project.posts.filter(pk__gt=indexed_until(project))[MOST_UNINDEXED:].exists()
+    behind = project.posts.filter(pk__gt=indexed_until(project))[SEGMENT:].exists()
     if behind and not project.jobs.filter(kind="index", state__in=Job.UNFINISHED).exists():
         start_job("index", project, {})
 
@@ -102,8 +102,8 @@ def pool(request: ProjectRequest, project: Project) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return render(request, "annotation/_pool_rows.html", context)
     _keep_index_up(project)
-    hidden = project.posts.filter(origin__in=project.origins.filter(pending=True))
-    size = project.posts.count() - (hidden.count() if project.origins.filter(pending=True).exists() else 0)
+    hidden = sum(origin.posts.count() for origin in project.origins.filter(pending=True))
+    size = project.posts.count() - hidden  # from an index alone; it includes posts that were taken down
     return render(request, "annotation/pool.html", context | {"size": size})
 
 

@@ -83,7 +83,7 @@ def _choices(sample: Sample) -> list[str]:
 @project_page(Can.READ)
 def samples(request: ProjectRequest, project: Project) -> HttpResponse:
     posted = request.POST if request.method == "POST" else None
-    form = DrawForm(project, posted, initial={"lexicon": request.GET.get("lexicon")})
+    form = DrawForm(project, posted, initial={name: request.GET.get(name) for name in ("lexicon", "round")})
     if form.is_bound and not Can.MANAGE.held_by(request.role):
         raise PermissionDenied("Only a manager may draw a sample.")
     if form.is_valid():
