@@ -72,7 +72,7 @@ def forget(post_ids: Sequence[int]) -> None:
     """Rebuild the blocks of posts that are being taken down."""
     for pk, project in Post.objects.filter(pk__in=post_ids).order_by("pk").values_list("pk", "project"):
         segments = SearchSegment.objects.filter(project=project, last_post__gte=pk).order_by("last_post")
-        if segment := segments.first():
+        if segment := segments.select_for_update().first():
             import numpy as np
 
             block = sum(edge < pk for edge in segment.edges) - 1
