@@ -82,6 +82,8 @@ def _heartbeat(job: Job, progress: Progress) -> Iterator[None]:
                 connection.close()  # the next beat connects anew
         connection.close()
 
+    if connection.in_atomic_block:
+        stop.set()  # no other connection can see a job whose row is not committed
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
     try:
