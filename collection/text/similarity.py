@@ -76,7 +76,7 @@ class NearCopies:
                     linked = np.concatenate(alike)
                     roots = _join(roots, group_of[one[linked]], group_of[other[linked]])
             advance()
-        return np.asarray(names[roots[group_of]])
+        return names[roots[group_of]]
 
 
 def _parts(values: Numbers) -> list[Numbers]:
@@ -99,7 +99,7 @@ def _alike(
     def keys(texts: Numbers) -> Numbers:
         counts = sizes[texts]
         places = np.repeat(starts[texts] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        return np.repeat(np.arange(len(texts)) << 32, counts) | pairs[places]
+        return np.asarray(np.repeat(np.arange(len(texts)) << 32, counts) | pairs[places])
 
     both = np.sort(np.concatenate([keys(one), keys(other)]), kind="stable")  # merges two sorted runs
     shared = np.bincount(both[1:][both[1:] == both[:-1]] >> 32, minlength=len(one))
