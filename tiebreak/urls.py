@@ -10,6 +10,7 @@ from django.views.i18n import set_language
 from tiebreak.discovery import modules_in
 from tiebreak.web import translated
 
+admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "Tiebreak admin"
 
 handler403 = translated(defaults.permission_denied)

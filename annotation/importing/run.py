@@ -12,7 +12,7 @@ from annotation.importing.checking import compare_with_pool, stage_rows
 from annotation.importing.entries import Layout, labels_layout, posts_layout
 from annotation.importing.labels import LabelReader
 from annotation.importing.options import ImportOptions
-from annotation.importing.pacing import batch_work, taking_turns
+from annotation.importing.pacing import batch_work
 from annotation.importing.report import Report
 from annotation.importing.stage import Stage
 from annotation.importing.tidying import tidy_up, undo
@@ -54,7 +54,7 @@ def import_file(
 
         writer = Writer(origin, round, version, report)
         progress.step("Storing posts", len(stage))
-        for entries in taking_turns(stage.batches(batch_work), rest=0):
+        for entries in stage.batches(batch_work):
             writer.write(entries)
             progress.advance(len(entries))
         result = report.as_result()

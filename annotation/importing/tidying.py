@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.importing.items import ARM, RULED_BY
-from annotation.importing.pacing import taking_turns
 from annotation.models import Item, Vote
 from annotation.queue.ledger import CHANGEABLE, EDIT_BATCH, editing, locked, pass_gold_on
 from annotation.tallies import Facts, recount
@@ -46,14 +45,14 @@ def _release(held: QuerySet[Item]) -> None:
     rows = held.annotate(special=special).values_list("pk", "special", "first_votes", "seats", "split")
     for pk, is_special, *shape in rows:
         alike[pk if is_special else tuple(shape)].append(pk)
-    for groups in taking_turns(batches(alike.values(), EDIT_BATCH)):
+    for groups in batches(alike.values(), EDIT_BATCH):
         copies = {first: rest for first, *rest in groups}
         with editing(HELD.filter(pk__in=copies)) as ledgers:
             before = {ledger.item.pk: Facts.of(ledger.item) for ledger in ledgers}
             for ledger in ledgers:
                 ledger.item.withdrawn = False
         work = [(ledger.item, batch) for ledger in ledgers for batch in batches(copies[ledger.item.pk])]
-        for item, batch in taking_turns(work):
+        for item, batch in work:
             with transaction.atomic():
                 count = HELD.filter(pk__in=among(batch)).update(**{key: getattr(item, key) for key in CHANGEABLE})
                 recount({before[item.pk]: -count, Facts.of(item): count})
@@ -63,7 +62,7 @@ def _release(held: QuerySet[Item]) -> None:
 
 def _emptying(rows: QuerySet[Any], size: int) -> Iterator[list[int]]:
     """Batches of primary keys, for a caller that deletes each."""
-    return taking_turns(iter(lambda: list(rows.values_list("pk", flat=True)[:size]), []))
+    return iter(lambda: list(rows.values_list("pk", flat=True)[:size]), [])
 
 
 def undo(origin: Origin) -> None:

@@ -8,7 +8,6 @@ from django.db import transaction
 from annotation.importing.entries import Entry
 from annotation.importing.items import ItemMaker, Mould
 from annotation.importing.labels import deeper
-from annotation.importing.pacing import taking_turns
 from annotation.importing.report import Report
 from annotation.models import Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import EDIT_BATCH, Ledger, editing
@@ -32,7 +31,7 @@ class Writer:
         known = {entry.known: entry for entry in entries if entry.known}
         queued = set(Item.objects.filter(post__in=among(known)).values_list("post", flat=True))
         unqueued = batches(post for post in known if post not in queued)
-        for posts in taking_turns([*unqueued, *batches(sorted(queued), EDIT_BATCH)]):
+        for posts in [*unqueued, *batches(sorted(queued), EDIT_BATCH)]:
             self._amend({post: known[post] for post in posts})
 
     def _add(self, entries: list[Entry]) -> None:

@@ -82,13 +82,13 @@ class Run:
 
     def _read(self, client: Client, sieve: Sieve) -> None:
         """Until the client has caught up, or a stream's time is over."""
-        source, not_before = self.source, 0.0
+        source = self.source
         if client.room < 1 and not source.billed:
             raise CapReached
         self.progress.title, self.progress.total = "Collecting", source.cap
         with closing(client.batches()) as batches:
             for batch in batches:
-                not_before = save_batch(source, self.job, batch, sieve(batch.posts), not_before)
+                save_batch(source, self.job, batch, sieve(batch.posts))
                 self.progress.done = source.used
                 if batch.warning:
                     self._note(batch.warning)

@@ -1,6 +1,5 @@
 """Saving a batch: its posts, its deletions, the counts and the cursor, in one short transaction."""
 
-import time
 from datetime import timedelta
 
 from django.db import transaction
@@ -17,20 +16,17 @@ from tiebreak.jobs.models import Job
 from tiebreak.progress import Cancelled
 
 INTAKE_KEPT = timedelta(hours=25)
-GAP = 0.5  # of a transaction's time, part of which is a checkpoint that holds no lock
 
 
-def save_batch(source: Source, job: Job, batch: Batch, wanted: list[PostRecord], not_before: float) -> float:
-    """`source` follows the row. Returns the next batch's `not_before`, which leaves the write lock free for votes."""
+def save_batch(source: Source, job: Job, batch: Batch, wanted: list[PostRecord]) -> None:
+    """`source` follows the row."""
     deleted, authors = set(batch.deleted), set(batch.deleted_authors)
     rows = post_rows(source.project, [post for post in wanted if post.id not in deleted and post.author not in authors])
     # Before the cursor moves: a takedown can be repeated, and an account may have more posts than one transaction.
     if gone := take_down(stored_among(source, batch)):
         Source.objects.filter(pk=source.pk).update(taken_down=F("taken_down") + gone)
     if not rows and not batch.read and batch.cursor in (None, source.cursor):
-        return not_before
-    time.sleep(max(0, not_before - time.monotonic()))
-    began = time.monotonic()
+        return
     with transaction.atomic():
         if not Job.objects.select_for_update(no_key=True).filter(pk=job.pk, claim=job.claim, finished_at=None).exists():
             raise Cancelled  # the sweep took this worker for dead, and another has the source now
@@ -40,7 +36,6 @@ def save_batch(source: Source, job: Job, batch: Batch, wanted: list[PostRecord],
         if added:
             _count_intake(source, added)
     source.cursor, source.read, source.kept = cursor, source.read + batch.read, source.kept + added
-    return time.monotonic() + (time.monotonic() - began) * GAP
 
 
 def stored_among(source: Source, batch: Batch) -> list[int]:

@@ -1,0 +1,49 @@
+import threading
+import time
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from tests.support.instance import wait_for
+from tiebreak.database import consistent_read
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def beside(work):
+    def run():
+        work()
+        connection.close()
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    return thread
+
+
+def test_a_writer_gets_in_between_back_to_back_transactions():
+    stop, batches = threading.Event(), []
+
+    def bulk():
+        while not stop.is_set() and len(batches) < 100:
+            with transaction.atomic():
+                batches.append(User.objects.create(username=f"bulk{len(batches)}"))
+                time.sleep(0.1)
+
+    thread, waited = beside(bulk), []
+    wait_for(lambda: batches)
+    for number in range(5):
+        before = len(batches)
+        User.objects.create(username=f"voter{number}")
+        waited.append(len(batches) - before)
+    stop.set()
+    thread.join()
+    assert max(waited) <= 3
+
+
+def test_a_consistent_read_sees_one_moment_and_holds_nobody_up():
+    with consistent_read(), consistent_read():
+        assert User.objects.count() == 0
+        beside(lambda: User.objects.create(username="meanwhile")).join()
+        assert User.objects.count() == 0
+    assert User.objects.count() == 1
