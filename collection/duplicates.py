@@ -7,8 +7,8 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from collection.models import MergedText, Post
-from collection.scanning import among, scan
-from tiebreak.database import batches, insert_rows
+from collection.scanning import scan
+from tiebreak.database import among, batches, insert_rows
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 

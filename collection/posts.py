@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection, transaction
 
-from collection.bulk import among
 from collection.duplicates import merged_groups
 from collection.models import Origin, Post
 from collection.records import PostRecord, storable
 from collection.text.normalise import text_hash
-from tiebreak.database import insert_rows
+from tiebreak.database import among, insert_rows
 from tiebreak.projects.models import Project
 
 DEEPEST_METADATA = 50

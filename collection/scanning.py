@@ -1,11 +1,10 @@
 """Reading many posts quickly."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
 
 from collection.models import Post
 from tiebreak.database import BATCH
@@ -26,8 +25,3 @@ def scan(
         after = rows[-1][0]
         if progress:
             progress.advance(len(rows))
-
-
-def among(numbers: Collection[int]) -> RawSQL:
-    """For `__in`. Given a list, Django spends longer on preparing each number than the database does on finding it."""
-    return RawSQL(",".join(map("{:d}".format, numbers)) or "NULL", ())

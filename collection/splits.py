@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from collection.models import Post, Split
-from collection.scanning import among
+from tiebreak.database import among
 from tiebreak.projects.models import Project
 
 TRAIN, DEV, TEST = Split.TRAIN.value, Split.DEV.value, Split.TEST.value

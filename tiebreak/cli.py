@@ -1,6 +1,7 @@
 """The `tiebreak` program: Django's command runner, with a help page that needs no Django."""
 
 import ast
+import gc
 import os
 import sys
 from pathlib import Path
@@ -27,10 +28,12 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Cannot use the data folder {error.filename}: {error.strerror}. Set TIEBREAK_HOME to another.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tiebreak.settings"
+    gc.set_threshold(50_000)  # imports and batches of rows make many objects, but hardly any cycles
     import django
     from django.core.management import execute_from_command_line, get_commands
 
     django.setup()
+    gc.freeze()
     if words[0] not in (*get_commands(), "help"):
         sys.exit(f"There is no command “{words[0]}”. `tiebreak --help` lists them.")
     execute_from_command_line(["tiebreak", *words])

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
+import orjson
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
+from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 
@@ -36,6 +38,16 @@ def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     remaining = iter(rows)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def among(values: Iterable[int] | Iterable[str]) -> Any:
+    """For `field__in=`. On a long list, Django spends longer preparing each value than the database does finding it."""
+    listed: list[int | str] = list(values)
+    if not listed:
+        return listed
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [orjson.dumps(listed).decode()])
+    return RawSQL(", ".join(["%s"] * len(listed)), listed)
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], **same: Any) -> None:

@@ -4,10 +4,9 @@ from annotation.importing.entries import Entry, Layout
 from annotation.importing.judgements import MOST_VOTES
 from annotation.importing.labels import deeper, shown
 from annotation.importing.report import Report
-from collection.bulk import among
 from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
-from tiebreak.database import BATCH, batches
+from tiebreak.database import BATCH, among, batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project

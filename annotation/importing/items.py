@@ -14,10 +14,9 @@ from annotation.models import Assignment, Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import Ledger
 from annotation.queue.people import imported_annotator
 from annotation.tallies import Facts, recount
-from collection.bulk import among
 from collection.models import Origin, Split
 from collection.splits import assign_splits
-from tiebreak.database import insert_rows
+from tiebreak.database import among, insert_rows
 
 ARM = RULED_BY = "import"
 SHARED = ("seats", "ruling", "ruled_by", "withdrawn", "state", "label", "settled_by", "is_gold", "first_votes")

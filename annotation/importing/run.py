@@ -19,7 +19,6 @@ from annotation.importing.tidying import tidy_up, undo
 from annotation.importing.writing import Writer
 from annotation.queue.enqueue import round_named
 from annotation.schemes.loading import current_version
-from collection.bulk import rare_collections
 from collection.files.columns import describe_columns
 from collection.models import Origin
 from collection.records import storable
@@ -42,7 +41,7 @@ def import_file(
     layout = posts_layout(path, options, labels)
     if (options.mapping or options.annotator_column) and not (layout.labels.found or label_files):
         raise Refusal(f"Which column holds the labels? Give --label-column. {describe_columns(layout.table)}")
-    with closing(Stage()) as stage, rare_collections():
+    with closing(Stage()) as stage:
         report = Report(stage, options.reject_doubtful)
         stage_rows(layout, report, progress)
         for file in label_files:

@@ -11,9 +11,8 @@ from annotation.importing.items import ARM, RULED_BY
 from annotation.models import Item, Vote
 from annotation.queue.ledger import CHANGEABLE, EDIT_BATCH, editing, locked, pass_gold_on
 from annotation.tallies import Facts, recount
-from collection.bulk import among
 from collection.models import Amendment, Origin, Post
-from tiebreak.database import BATCH, batches
+from tiebreak.database import BATCH, among, batches
 from tiebreak.jobs.models import Job
 
 HELD = Item.objects.filter(withdrawn=True, post__taken_down_at=None, arm=ARM)

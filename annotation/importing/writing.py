@@ -11,11 +11,10 @@ from annotation.importing.labels import deeper
 from annotation.importing.report import Report
 from annotation.models import Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import EDIT_BATCH, Ledger, editing
-from collection.bulk import among
 from collection.files.rows import BadRow
 from collection.models import Amendment, Origin, Post, Split
 from collection.posts import Fate, post_rows, store_posts
-from tiebreak.database import batches, insert_rows
+from tiebreak.database import among, batches, insert_rows
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 

@@ -9,9 +9,8 @@ from annotation.queue.lanes import FRESH_LANE
 from annotation.queue.ledger import locked
 from annotation.queue.people import labellers
 from annotation.tallies import Facts, recount
-from collection.models import Split
-from collection.splits import assign_splits
-from tiebreak.database import insert_rows
+from collection.splits import TEST, assign_splits
+from tiebreak.database import among, insert_rows
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 
@@ -33,7 +32,8 @@ def enqueue(round: Round, arms: Sequence[tuple[int, str]], shuffle: random.Rando
     if not seats:
         raise Refusal(f"Everyone labels each post in “{round.name}”, but it has no people yet.")
     Project.objects.select_for_update(no_key=True).get(pk=round.project_id)  # two draws may bring one post
-    earlier = list(Item.objects.filter(post__in=[post for post, _ in arms]).values_list("post", "round", "round__kind"))
+    items = Item.objects.filter(post__in=among(post for post, _ in arms))
+    earlier = list(items.values_list("post", "round", "round__kind"))
     left_out = {post for post, round_id, kind in earlier if round_id == round.pk or kind != Round.Kind.STUDY}
     elsewhere = {post for post, _, _ in earlier} - left_out
     new = {post: arm for post, arm in arms if post not in left_out}
@@ -42,7 +42,7 @@ def enqueue(round: Round, arms: Sequence[tuple[int, str]], shuffle: random.Rando
     Item.objects.filter(pk__in=siblings).update(has_siblings=True)
 
     def suggestion_seat(post: int) -> int | None:
-        return None if splits[post] == Split.TEST else shuffle.randrange(max(seats, 2))
+        return None if splits[post] == TEST else shuffle.randrange(max(seats, 2))
 
     rows = [
         (post, arm, splits[post], shuffle.getrandbits(62), suggestion_seat(post), post in elsewhere)

@@ -20,8 +20,7 @@ from collection.lexicons.terms import active_rows, lexicon_named
 from collection.models import Lexicon, Origin, Pick, Post, Sample
 from collection.sampling.filters import passing
 from collection.sampling.plan import FILTERS, Plan
-from collection.scanning import among
-from tiebreak.database import BATCH, batches, insert_rows
+from tiebreak.database import BATCH, among, batches, insert_rows
 from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
