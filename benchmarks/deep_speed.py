@@ -12,6 +12,8 @@ import transformers
 from models_corpora import olid, pars_off
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from modeling.deep.encoders import PRESETS, folder_of, revision_of, tidy
 from modeling.deep.engine import machine
@@ -96,7 +98,8 @@ def embedding(options, clock) -> None:
         started = clock()
         table = encode()
         speeds.append(len(texts) / (clock() - started))
-        learner, folds = LogisticRegression(C=0.1, max_iter=500), RepeatedStratifiedKFold(n_repeats=2, random_state=0)
+        learner = make_pipeline(StandardScaler(), LogisticRegression(C=3 / table.shape[1], max_iter=500))
+        folds = RepeatedStratifiedKFold(n_repeats=2, random_state=0)
         score = cross_val_score(learner, table, labels, cv=folds, scoring="f1_macro").mean()
         print(f"MiniLM on OLID, {who}: {speeds[-1]:.0f} posts a second, macro-F1 {score:.4f}")
     print(f"{speeds[1] / speeds[0]:.1f} times")

@@ -4,12 +4,15 @@ import hashlib
 import html
 import os.path
 import re
+import threading
+from concurrent.futures import Future, wait
 from functools import cache
 from pathlib import Path
 
 import xxhash
 
 from tiebreak.errors import Refusal
+from tiebreak.progress import Progress
 
 PRESETS = {
     "parsbert": "HooshvareLab/bert-base-parsbert-uncased",
@@ -64,6 +67,22 @@ def folder_of(name: str, revision: str = "") -> Path:
         if any(folder.glob(weights)):
             return folder
     raise Refusal(f"The encoder “{name}” has no weights for PyTorch.")
+
+
+def fetch(name: str, progress: Progress) -> None:
+    """Download in a thread, so that a cancel need not wait for a gigabyte."""
+    done: Future[Path] = Future()
+
+    def download() -> None:
+        try:
+            done.set_result(folder_of(name))
+        except Exception as error:
+            done.set_exception(error)
+
+    threading.Thread(target=download, daemon=True).start()
+    while wait([done], timeout=0.2).not_done:
+        progress.check()
+    done.result()
 
 
 def revision_of(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from modeling.deep.encoders import public_name, revision_of
+from modeling.deep.encoders import fetch, public_name, revision_of
 from modeling.deep.extra import LIBRARIES, require_extra
 from modeling.deep.parts import deep_parts, encoders_of, is_deep, is_shared
 from modeling.deep.session import History, Session, in_session
@@ -35,6 +35,7 @@ class DeepExperiment(Experiment):
 
         for name in (names := encoders_of(self.recipe)):
             progress.step(f"Fetching the encoder {name}")
+            fetch(name, progress)
             try_loading(name)
         return {name: version(name) for name in LIBRARIES} | {public_name(name): revision_of(name) for name in names}
 

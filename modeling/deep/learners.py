@@ -240,7 +240,7 @@ class Transformer(DeepLearner):
         self.tuned_ = Tuned(network.files(self.length))
 
     def _scores(self, texts: Texts) -> Array:
-        """Bulk work takes mixed precision, which is several times faster and moves a probability's third decimal."""
+        """Bulk work takes mixed precision, which is several times faster and moves a probability by about 0.01."""
         from modeling.deep.engine.batches import outputs_of
         from modeling.deep.engine.transformer import from_files
 

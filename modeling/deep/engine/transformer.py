@@ -1,6 +1,7 @@
 """Loading Hugging Face encoders, to fine-tune them or to embed with them."""
 
 import json
+import math
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -79,12 +80,21 @@ class Encoder(nn.Module):
 
 
 class Embedder(Encoder):
-    """Gives the mean of the last layer over a post's tokens."""
+    """Gives the mean over a post's tokens at half and at three quarters of the depth, and drops the layers above.
+
+    The top layers keep the topic and lose the wording, so these tell offence better, and cost less.
+    """
 
     kind = transformers.AutoModel
 
+    def __init__(self, folder: Path, dtype: torch.dtype = torch.float32) -> None:
+        depth = transformers.AutoConfig.from_pretrained(folder, **SAFELY).num_hidden_layers
+        super().__init__(folder, dtype, num_hidden_layers=math.ceil(depth * 3 / 4), output_hidden_states=True)
+        self.middle = depth // 2
+
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        states: Tensor = self._read(tokens, mask).last_hidden_state
+        layers = self._read(tokens, mask).hidden_states
+        states = torch.cat([layers[self.middle], layers[-1]], 2)
         return (states.float() * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True)
 
 

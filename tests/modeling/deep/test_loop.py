@@ -60,7 +60,7 @@ def test_a_checkpoint_of_other_labels_or_a_torn_one_is_not_used(tmp_path):
     with pytest.raises(Killed):
         fit(NETWORK, tmp_path, stop_at=5)
     assert fit(NETWORK, tmp_path, LABELS[::-1])[1][0] == 1
-    [file] = tmp_path.glob("checkpoints/*")
+    [file] = tmp_path.glob("checkpoints/*/*")
     file.write_bytes(file.read_bytes()[:-100])
     assert fit(NETWORK, tmp_path)[1][0] == 1
 
