@@ -53,7 +53,7 @@ def folder_of(name: str, revision: str = "") -> Path:
     if _is_folder(name):
         return Path(name).expanduser().resolve()
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
     for weights in WEIGHTS:
@@ -97,7 +97,7 @@ def revision_of(name: str) -> str:
 @cache
 def _digest(file: Path, _changed_at: int) -> bytes:
     with file.open("rb") as content:
-        return hashlib.file_digest(content, xxhash.xxh3_64).digest()  # type: ignore[arg-type]
+        return hashlib.file_digest(content, xxhash.xxh3_64).digest()
 
 
 def _is_folder(name: str) -> bool:

@@ -101,7 +101,7 @@ class DeepLearner(ClassifierMixin, BaseEstimator):
     def _with_dev(self, texts: Texts, labels: Array) -> tuple[Texts, Array, Texts, Array]:
         """The project's dev posts if a run offers enough, else a tenth of the training posts, with their copies."""
         if offered := current_session().dev:
-            known = np.flatnonzero(fitting(offered[1], self.paths_).all(axis=1).any(axis=1))
+            known = np.flatnonzero(fitting(offered[1], self.paths_).min(axis=1).max(axis=1))
             if len(known) >= FEWEST_DEV:
                 rows = np.random.default_rng(self.seed).permutation(known)[: 2 * MOST_DEV]
                 return texts, labels, offered[0].take(rows), offered[1][rows]

@@ -22,12 +22,12 @@ class History:
     loss: list[list[float]] = field(default_factory=list)
     dev_loss: list[list[float]] = field(default_factory=list)
     best_step: int = 0
-    seconds: float = 0.0
+    pace: float = 0.0  # seconds for a step, of late
     stopped_early: bool = False
 
     @property
     def seconds_left(self) -> float:
-        return 0 if self.stopped_early else self.seconds / max(self.step, 1) * (self.steps - self.step)
+        return 0 if self.stopped_early else self.pace * (self.steps - self.step)
 
 
 @dataclass

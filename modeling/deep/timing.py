@@ -36,7 +36,7 @@ class _TrialOver(Exception):
 
 def costs(experiment: DeepExperiment, seeds: int, progress: Progress) -> Iterator[Cost]:
     """If every fit runs all of its epochs."""
-    sizes = defaultdict(list)
+    sizes: dict[str, list[list[int]]] = defaultdict(list)
     for fold, names in experiment.pieces():
         for name in names:
             sizes[name] += [list(map(len, experiment.rows(fold)))] * seeds
@@ -65,13 +65,14 @@ def _time_training(
     clock, started = [], time.monotonic()
 
     def on_step(history: History) -> None:
-        clock.append(history.seconds)
+        clock.append(time.monotonic())
         if history.step == history.steps:
             raise _TrialOver
 
     with suppress(_TrialOver), in_session(Session(progress, on_step=on_step)):
         trial.fit(sample, np.arange(len(sample)) % 2)
-    return time.monotonic() - started - clock[-1], (clock[-1] - clock[len(clock) // 2 - 1]) / len(sample)
+    epoch = clock[-1] - clock[len(clock) // 2 - 1]
+    return max(clock[0] - started - 2 * epoch / len(clock), 0), epoch / len(sample)
 
 
 def _time_embedding(name: str, texts: list[str], experiment: DeepExperiment) -> float:

@@ -20,6 +20,7 @@ from tiebreak.errors import Refusal
 from tiebreak.progress import Cancelled
 
 CURVE_POINTS = 100
+PACE_STEPS = 100
 WARM_UP = 0.06  # of all steps
 FEWEST_STEPS_BETWEEN_CHECKS = 20  # or a tiny set would use up its patience before it has learned anything
 
@@ -100,7 +101,7 @@ class Training:
                     losses.clear()
                 if dev and (history.step % between_checks == 0 or history.step == history.steps):
                     self._check(dev, history)
-                history.seconds += time.monotonic() - started
+                history.pace += (time.monotonic() - started - history.pace) / min(history.step, PACE_STEPS)
                 session.on_step(history)
                 session.progress.advance()
                 if history.stopped_early:

@@ -34,7 +34,7 @@ def fine_tuned(predictor: Predictor) -> Iterator[FineTuned]:
                 seen.add(mark)
                 if learner.paths_.shape[1] == 1:
                     classes = predictor.tasks[level].classes
-                    yield FineTuned(name, learner, [level], [classes[each] for each in model.classes_])  # type: ignore[union-attr]
+                    yield FineTuned(name, learner, [level], [classes[each] for each in model.classes_])
                 else:
                     depths = (learner.paths_ >= 0).sum(axis=1) - 1
                     paths = zip(learner.paths_, depths, strict=True)

@@ -62,7 +62,7 @@ def time_left(pieces: list[Job]) -> tuple[float, bool]:
     """Seconds for one worker if no fit stops early, and whether each model has been timed yet."""
     histories = {piece: History(**piece.result) for piece in pieces if piece.result}
     per_post = {
-        piece.arguments["models"][0]: (history.seconds + history.seconds_left) / piece.arguments["posts"]
+        piece.arguments["models"][0]: history.pace * history.steps / piece.arguments["posts"]
         for piece, history in histories.items()
     }
     waiting = [piece.arguments for piece in pieces if not piece.finished and piece not in histories]

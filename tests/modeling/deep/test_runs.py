@@ -149,7 +149,7 @@ def test_time_left_counts_the_fits_still_to_come():
     def piece(pk, name, posts, state="queued", result=None):
         return Job(pk=pk, state=state, result=result, arguments={"models": [name], "posts": posts})
 
-    pieces = [piece(1, "a", 100, "running", {"steps": 40, "step": 10, "seconds": 20}), piece(2, "a", 50)]
+    pieces = [piece(1, "a", 100, "running", {"steps": 40, "step": 10, "pace": 2}), piece(2, "a", 50)]
     assert time_left(pieces) == (60 + 40, True)
     assert time_left([*pieces, piece(3, "b", 50)]) == (100, False)
     assert list(map(roughly, (5, 600, 9000, 300_000))) == ["1 minute", "10 minutes", "2.5 hours", "3.5 days"]
