@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
@@ -17,7 +18,8 @@ from django.db import connection
 
 from tiebreak.errors import Refusal
 from tiebreak.jobs.kinds import QUEUES, chores
-from tiebreak.jobs.lifecycle import hand_back, sweep
+from tiebreak.jobs.lifecycle import STALE_AFTER, hand_back, sweep
+from tiebreak.jobs.running import QUIET_HEARTBEAT_S
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +96,11 @@ class Server:
         sweep(ring_all=True)
 
     def _supervise(self) -> None:
+        ticked_at = time.time()
         while not self.stopping.wait(TICK_S):
+            # After a laptop has slept, every job looks silent until its next heartbeat.
+            if time.time() - ticked_at > STALE_AFTER.total_seconds() / 2 and self.stopping.wait(2 * QUIET_HEARTBEAT_S):
+                return
             for name, child in list(self.children.items()):
                 if child.poll() is not None:
                     log.warning("The %s process ended with status %s, and is started again.", name, child.returncode)
@@ -105,6 +111,7 @@ class Server:
                 except Exception:
                     log.exception("%s failed, and will be tried again.", task.__name__)
                     connection.close()
+            ticked_at = time.time()
 
     def _stop(self) -> None:
         family = psutil.Process().children(recursive=True)

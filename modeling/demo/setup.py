@@ -5,7 +5,9 @@ import sys
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from annotation.models import Item
 from annotation.projects import create_project
+from annotation.queue.lanes import FRESH_LANE
 from annotation.sampling.drawing import draw
 from annotation.schemes.loading import preset
 from collection.lexicons.terms import Entry, create_lexicon
@@ -21,7 +23,7 @@ from tiebreak.projects.members import account_named, set_role
 from tiebreak.projects.models import Link, Project, Role
 from tiebreak.projects.tokens import issue_link
 
-VISITOR = "you"
+VISITOR = "visitor"
 INSULTS = ("idiot", "idiots", "fool", "clown", "stupid", "useless", "garbage", "rubbish", "احمق", "دلقک", "آشغال")
 
 
@@ -47,7 +49,10 @@ def _build(visitor: User) -> Project:
     origin = Origin.objects.create(project=project, name="Demo posts (model-written, model-labelled)")
     store_posts(origin, post_rows(project, records))
     create_lexicon(project, "mild-insults", map(Entry, INSULTS))
-    draw(project, Plan(random=160, lexicon="mild-insults", size=40, seed=1))
+    draw(project, Plan(random=180, lexicon="mild-insults", size=15, seed=1))
     work_through(project)
     draw(project, Plan(all=True, seed=1))
+    # Chance decides which seat sees a pre-label, but a visitor should meet one soon.
+    waiting = Item.objects.filter(round__project=project, lane=FRESH_LANE, suggestion_seat__isnull=False)
+    waiting.filter(pk__in=waiting.order_by("rank")[1:3].values("pk")).update(suggestion_seat=0)
     return project

@@ -24,7 +24,7 @@ def test_one_person_meets_a_vote_a_prelabel_an_adjudication_and_agreement(instan
     assert prelabels
 
     page.get_by_role("link", name="Overview").click()
-    expect(finished).not_to_have_text(before, timeout=60_000)  # the colleagues follow
+    expect(finished).not_to_have_text(before)  # the colleagues follow
 
     page.get_by_role("link", name="Adjudicate", exact=True).click()
     dispute = page.locator("#dispute .subject")

@@ -17,7 +17,6 @@ VOTES = {  # what each of the three annotators thinks of each post
     "Damn this weather": ("OFF/UNT", "NOT", "OFF/UNT"),
     "That club is full of clowns": ("OFF/TIN/IND", "OFF/TIN/GRP", "OFF/TIN/OTH"),
 }
-JOB = {"timeout": 120_000}
 
 
 def click(page, name, role="button"):
@@ -47,13 +46,13 @@ def upload(page, file, rows):
     page.get_by_label("File of posts").set_input_files(file)
     click(page, "Preview")
     click(page, "Import")
-    expect(page.get_by_text("Added", exact=True)).to_be_visible(**JOB)
+    expect(page.get_by_text("Added", exact=True)).to_be_visible()
 
 
 def queue_everything(page):
     page.goto("/p/study/samples/")
     page.get_by_role("button", name="Queue every").click()
-    expect(page.get_by_role("status")).to_contain_text("Queued", **JOB)
+    expect(page.get_by_role("status")).to_contain_text("Queued")
 
 
 def answer(page, number, expected):
@@ -91,7 +90,7 @@ def test_the_whole_loop(instance, new_page, tmp_path):
         annotators[number].goto("/p/study/label/")
         answer(annotators[number], number, posts)
         annotators[number].goto("/p/study/guidelines/")
-        expect(tie_breaks).to_have_text("2" if number == 1 else "0", timeout=30_000)
+        expect(tie_breaks).to_have_text("2" if number == 1 else "0")
     expect(researcher.get_by_text("75.0%").first).to_be_visible()
     admin.goto("/p/study/adjudicate/")
     expect(admin.locator("#dispute .subject")).to_have_text("That club is full of clowns")
@@ -103,7 +102,7 @@ def test_the_whole_loop(instance, new_page, tmp_path):
     upload(admin, tmp_path / "known.csv", [("id", "text", "label"), *((p.id, p.text, p.label) for p in known)])
     click(researcher, "Export", "link")
     click(researcher, "Freeze a snapshot")
-    expect(researcher.get_by_role("status")).to_contain_text("Froze snapshot", **JOB)
+    expect(researcher.get_by_role("status")).to_contain_text("Froze snapshot")
     with researcher.expect_download() as download:
         click(researcher, "JSON Lines", "link")
     rows = [json.loads(line) for line in Path(download.value.path()).read_bytes().splitlines()]
@@ -125,7 +124,7 @@ def test_the_whole_loop(instance, new_page, tmp_path):
     admin.get_by_label("Project").select_option(label="A study")
     admin.get_by_label("Recipe", exact=True).select_option("quick")
     click(admin, "Start")
-    expect(admin.get_by_text("posts of the test split").first).to_be_visible(**JOB)
+    expect(admin.get_by_text("posts of the test split").first).to_be_visible()
 
     # 6. Pre-labels: of the two people who get a post, never both see one.
     click(admin, "Activate")

@@ -7,6 +7,8 @@ import pytest
 from django.conf import settings
 from django.test import Client
 
+PATIENCE_MS = 60_000  # tests share a small machine, and speed is not what they check
+
 
 @pytest.fixture(scope="module")
 def chromium():
@@ -14,8 +16,9 @@ def chromium():
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         pytest.skip("Chromium is not on PATH; CHROMIUM can name it")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE_MS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright keeps an event loop in this thread
         browser = playwright.chromium.launch(executable_path=program)
@@ -30,6 +33,7 @@ def new_page(chromium):
 
     def open_page(**options):
         contexts.append(chromium.new_context(**{"viewport": {"width": 1200, "height": 800}} | options))
+        contexts[-1].set_default_timeout(PATIENCE_MS)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
