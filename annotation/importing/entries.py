@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.importing.judgements import Ballot, LabelColumns
-from annotation.importing.labels import LabelReader, UnknownLabel, shown
+from annotation.importing.labels import NO_ANSWER, LabelReader, UnknownLabel, shown
 from annotation.importing.options import ImportOptions
 from collection.files.columns import HEADER_NAMES, column_named, is_own_export, usual_column
 from collection.files.platforms import XPost
@@ -15,8 +15,8 @@ from collection.files.tables import read_table
 from collection.records import LONGEST_ID, PostRecord
 from tiebreak.errors import Refusal
 
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "": ""}
-SPLITS |= dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev")
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+SPLITS |= dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev") | dict.fromkeys(NO_ANSWER, "")
 
 
 @dataclass(slots=True)
@@ -100,12 +100,18 @@ def posts_layout(path: Path, options: ImportOptions, reader: LabelReader) -> Lay
             f"The first row of {layout.table.name} looks like a post, not a header. Give --no-header, or name the text "
             "column by its header."
         )
+    if by_number and not options.no_header and _has_unknown_header(layout.table):
+        layout.table.notes.append("The header has no usual name. If that row is a post, give --no-header.")
     return layout
+
+
+def _has_unknown_header(table: Table) -> bool:
+    return table.format in ("csv", "excel") and not has_name(table.columns, HEADER_NAMES)
 
 
 def lacks_header(table: Table, reader: LabelReader) -> bool:
     """Taken for a header, the first post would be lost."""
-    if table.format not in ("csv", "excel") or has_name(table.columns, HEADER_NAMES):
+    if not _has_unknown_header(table):
         return False
     names = [name for number, name in enumerate(table.columns, 1) if name != str(number)]
     repeated = any(as_text(cells[name]) == name for cells in table.sample for name in names)
@@ -114,7 +120,8 @@ def lacks_header(table: Table, reader: LabelReader) -> bool:
 
 def labels_layout(path: Path, options: ImportOptions, reader: LabelReader) -> Layout:
     """A file of labels has ids and then levels, unless a header says otherwise."""
-    table = read_table(path, Reading(format="csv" if path.suffix == ".txt" else "", no_header=True))
+    deepest = str(1 + len(reader.scheme.levels))  # few rows may reach this column
+    table = read_table(path, Reading(format="csv" if path.suffix == ".txt" else "", no_header=True), [deepest])
     if table.format in ("csv", "excel") and table.sample and _starts_with_header(table, reader):
         table = read_table(path, Reading(format=table.format))
     if len(table.columns) < 2:

@@ -22,6 +22,7 @@ FIELD_NAMES = {
     "--id-prefix": "Id prefix",
     "--label-column": "Label",
     "--annotator-column": "Annotator",
+    "--no-votes": "Annotator: none",
     "--map VALUE=LABEL": "What the labels mean",
     "--map": "What the labels mean",
     "--split": "Split",

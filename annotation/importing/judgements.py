@@ -49,6 +49,8 @@ class LabelColumns:
         self.votes = [column for pattern in options.votes_columns for column in self._matching(pattern)]
         if not self.levels and not self.votes:
             self._guess(bool(options.mapping))
+        elif not self.votes and (votes := usual_column(table, "votes")) not in self.used:
+            self.votes = [votes] if any("annotator" in str(cells.get(votes)) for cells in table.sample) else []
         named = column_named(table, options.annotator_column) if options.annotator_column else ""
         if options.no_votes:
             self.votes = []
@@ -56,6 +58,11 @@ class LabelColumns:
             self.annotators = named or usual_column(table, "annotators")
         elif self.levels and not self.used & {usual_column(table, "votes"), *options.votes_columns}:
             self.annotator = named or (usual_column(table, "annotator") if self.found else "")
+            if self.annotator and not named and not is_own_export(table):
+                table.notes.append(
+                    f"Each label was taken for one vote by the person in column “{self.annotator}”. "
+                    "If the labels are final, give --no-votes."
+                )
 
     def _guess(self, mapped: bool) -> None:
         """JSON may bring either column in a later row, so they are looked for even if the sample lacks them."""

@@ -15,7 +15,7 @@ LARGEST_WORKBOOK = 10**9  # unpacked; a sheet is held in memory, and has at most
 MOST_CELLS = 50_000_000
 
 
-def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str]) -> Table:
+def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str], last_column: int) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -37,8 +37,9 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
     chosen = chosen or filled
     if len(chosen) > 1:
         raise Refusal(f"The workbook has several sheets: {', '.join(s.name for s in chosen)}. Choose with --sheet.")
-    grid = enumerate(chosen[0].iter_rows() if chosen else (), 1)
-    table = table_from_grid(name, "excel", grid, names, reading.no_header)
+    # calamine leaves out empty columns on the left, but people count from column A.
+    rows = ([""] * (sheet.start or (0, 0))[1] + row for sheet in chosen for row in sheet.iter_rows())
+    table = table_from_grid(name, "excel", enumerate(rows, 1), names, reading, last_column)
     table.unit = "row"
     if len(filled) > 1:
         table.notes.append(f"Only the sheet “{chosen[0].name}” was read; --sheet chooses another.")

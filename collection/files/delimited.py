@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from itertools import islice
 
 from collection.files.grids import HEAD_ROWS, TITLE_ROWS, GridRow
@@ -20,27 +21,52 @@ ENOUGH_SIGNS = 200
 csv.field_size_limit(LONGEST_LINE)
 
 
-def delimiter_by_header(lines: Lines, names: Collection[str]) -> str:
-    """The delimiter at which a line near the top falls into cells, one of them a known name."""
-    head = [line[:10_000] for line in islice(filter(str.strip, lines()), TITLE_ROWS)]
+def delimiter_by_header(lines: Lines, names: Collection[str], expected: bool) -> str:
+    """The delimiter at which a line near the top falls into cells, one of them a known name.
+
+    So does the post "like, comment, share". One name counts only where a header is `expected`, or above rows as wide.
+    """
+    head = [line[:10_000] for line in islice(filter(str.strip, lines()), 2 * TITLE_ROWS)]
+    grids = {mark: list(map(partial(_cells, mark), head)) for mark in DELIMITERS.values()}
     alone = False  # a known name on a line of its own heads the only column, unless a fuller header follows
-    for number, line in enumerate(head):
-        split = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS.values()}
-        known = {mark: sum(has_name([cell], names) for cell in cells) for mark, cells in split.items()}
-        if named := [mark for mark, cells in split.items() if len(cells) > 1 and known[mark] > alone]:
-            return max(named, key=lambda mark: len(split[mark]))
+    for number, line in enumerate(head[:TITLE_ROWS]):
+        widths = {}
+        for mark, grid in grids.items():
+            cells, *below = grid[number:]
+            fits = (expected and not number) or 2 * sum(len(row) >= len(cells) for row in below) > len(below)
+            if len(cells) > 1 and sum(has_name([cell], names) for cell in cells) > (alone or not fits):
+                widths[mark] = len(cells)
+        if widths:
+            return max(widths, key=widths.__getitem__)
         alone = alone or (number < 2 and has_name([line.strip().strip('"')], names))
     return NO_DELIMITER if alone else ""
 
 
-def delimiter_by_shape(lines: Lines) -> str:
-    head = list(islice(filter(str.strip, lines()), HEAD_ROWS))
-    if 2 * sum("\t" in line for line in head) > len(head):
+def _cells(delimiter: str, line: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def most_lines_hold(lines: Lines, mark: str) -> bool:
+    holding = [mark in line.strip() for line in islice(filter(str.strip, lines()), HEAD_ROWS)]
+    return 2 * sum(holding) > len(holding)
+
+
+def delimiter_by_shape(lines: Lines, last_column: int) -> str:
+    """`last_column` is the highest that was asked for by number. If it is 1, commas may be part of the posts."""
+    if most_lines_hold(lines, "\t"):
         return "\t"  # a raw TSV's stray quotes would mislead the detector
+    head = storable("".join(islice(filter(str.strip, lines()), HEAD_ROWS))[:20_000])
+    if mark := _detect(re.sub("[,;] ", " ", head)):  # a mark before a space is more likely punctuation
+        return mark
+    mark = _detect(head)
+    return mark if mark and (last_column > 1 or (not last_column and most_lines_hold(lines, mark))) else NO_DELIMITER
+
+
+def _detect(text: str) -> str:
     from clevercsv import Detector
 
-    dialect = Detector().detect(storable("".join(head)[:20_000]), delimiters=list(DELIMITERS.values()))
-    return dialect.delimiter if dialect and dialect.delimiter else NO_DELIMITER
+    dialect = Detector().detect(text, delimiters=list(DELIMITERS.values()))
+    return dialect.delimiter if dialect and dialect.delimiter and dialect.delimiter in text else ""
 
 
 def is_raw(lines: Lines, delimiter: str) -> bool:
@@ -57,7 +83,8 @@ def is_raw(lines: Lines, delimiter: str) -> bool:
     if signs["plain"] + signs["bare"] <= 1:  # a writer that quotes without need does so in every row below the header
         escaped += signs["wrapped"] + signs["excel"]
     if not escaped:
-        return bool(broken or signs["bare"] or (signs["wrapped"] and signs["plain"] > signs["wrapped"]))
+        wrapped = signs["wrapped"] + (signs["excel"] if signs["comma"] else 0)
+        return bool(broken or signs["bare"] or 0 < wrapped < signs["plain"])
     if escaped >= 10 * broken or broken + signs["bare"] >= 10 * escaped:
         return escaped < 10 * broken
     quoted = next(first[sign] for sign in ("escaped", "wrapped", "excel") if sign in first)
@@ -89,6 +116,8 @@ def _quoting_signs(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
             continue
         if '"' not in taken[0]:
             yield line, "plain"
+            if "," in taken[0]:
+                yield line, "comma"
         elif len(taken) > 1:
             yield line, "broken" if _are_rows(taken, len(cells)) else "escaped"
         elif not re.search(r'(^|\t)"', taken[0]):

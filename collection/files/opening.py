@@ -116,9 +116,10 @@ def encoding_of(path: Path, language: str = "") -> str:
 
 def _windows_pages(sample: bytes, language: str) -> list[str]:
     own = [page for page, languages in WINDOWS_PAGES.items() if language.split("-")[0] in languages.split()]
-    # Projects are English unless told otherwise. Accents stand alone, while the letters of another script run on.
-    runs = [len(run) for run in re.findall(rb"[\xc0-\xff]+", sample)]
-    return own or (["cp1256", "cp1251"] if sum(runs) > 1.5 * len(runs) else ["cp1252"])
+    # Projects are English unless told otherwise. Accents lie among ASCII letters, while another script fills words.
+    words = re.findall(rb"[A-Za-z\xc0-\xff]{2,}", sample)
+    foreign = [min(word) >= 0xC0 for word in words if not word.isascii()]
+    return own or (["cp1256", "cp1251"] if 2 * sum(foreign) > len(foreign) else ["cp1252"])
 
 
 def open_text(path: Path, encoding: str, newline: str | None = "") -> IO[str]:

@@ -22,6 +22,7 @@ class Reading:
     quoting: str = ""
     sheet: str = ""
     no_header: bool = False
+    ragged: bool = False  # cells hold no line breaks, so a short row is a whole one
     language: str = ""  # of the project; says which Windows encoding to expect
 
 

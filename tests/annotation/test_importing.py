@@ -122,6 +122,39 @@ def test_label_files_are_joined_on_id(team, load, tmp_path):
     assert set(Post.objects.values_list("split", "split_declared")) == {("test", True)}
 
 
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("1,a,NOT\n2,b,OFF,UNT\n3,c,NOT\n", "--no-header --id-column 1 --text-column 2"),
+        ("1,a,NOT,,\n2,b,OFF,UNT,\n3,c,NOT,,\n", "--no-header --id-column 1 --text-column 2 --label-column 5"),
+        ("text,id,a,b,c\na,1,NOT\nb,2,OFF,UNT\nc,3,NOT\n", ""),
+    ],
+)
+def test_levels_that_few_rows_reach(team, load, content, options):
+    assert counts(load(content, "--label-column", 3, "--label-column", 4, *options.split())) == (3, 0, 0)
+    assert gold(team.project) == {"1": "NOT", "2": "OFF/UNT", "3": "NOT"}
+
+
+def test_a_label_file_whose_rows_differ_in_depth(team, load, tmp_path):
+    load("id,text\n1,a\n2,b\n3,c\n", "--labels", write(tmp_path, "labels.csv", "1,NOT\n2,OFF,TIN,IND\n3,NOT\n"))
+    assert gold(team.project) == {"1": "NOT", "2": "OFF/TIN/IND", "3": "NOT"}
+
+
+def test_naming_the_label_column_keeps_the_votes(load):
+    report = load([{"id": "1", "text": "a", "label": "NOT", "votes": votes("NOT", "NOT")}], "--label-column", "label")
+    assert (report["labels"], report["votes"], Post.objects.get().metadata) == (1, 2, None)
+
+
+def test_guesses_that_cost_rows_or_gold_are_reported(load):
+    assert "give --no-header" in load("good day\nfine\n", "--text-column", 1)["notes"][0]
+    assert "give --no-votes" in load("id,text,label,annotator\n1,a,NOT,sam\n")["notes"][0]
+
+
+def test_a_split_may_be_missing(load):
+    load("id,text,split\n1,a,test\n2,b,NA\n")
+    assert dict(Post.objects.values_list("key", "split")) == {"1": "test", "2": ""}
+
+
 def test_known_posts_gain_and_deepen_labels(team, load):
     agreed = team.label("NOT", "NOT")
     [waiting] = team.queue(1)

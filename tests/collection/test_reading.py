@@ -75,6 +75,9 @@ FORMS = {
     "blank-rows.csv": "\n" + table(lineterminator="\n\n,\n"),
     "title.csv": "Posts of March,\nExported:,today\n\n" + table(),
     "title-like-a-name.csv": "Comment\n" + table(),
+    "title-with-a-name.csv": "Posts, text, March\n" + table(),
+    "typed.txt": table(header=("Tweet id", " text")),
+    "pipes.txt": table(delimiter="|"),
     "usual-names.csv": table(header=("Tweet ID", " COMMENT")),
     "packed.csv.gz": gzip.compress(table().encode()),
     "two-frames.zst": b"".join(zstandard.compress(json.dumps(row).encode() + b"\n") for row in OBJECTS),
@@ -113,7 +116,13 @@ def test_no_list_of_a_document_is_passed_over(read, monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "encoding", "language"),
-    [("امروز هوا خوب است", "cp1256", "en"), ("¿Mañana también?", "cp1252", "en"), ("Dağ ışığı", "cp1254", "tr")],
+    [
+        ("@user امروز هوا خوب است", "cp1256", "en"),
+        ("Какой хороший день", "cp1251", "en"),
+        ("¿Mañana también?", "cp1252", "en"),
+        ("informação e ações Größe", "cp1252", "en"),
+        ("Dağ ışığı", "cp1254", "tr"),
+    ],
 )
 def test_windows_encodings(read, text, encoding, language):
     assert read(f"id,text\n1,{text}\n".encode(encoding), language=language) == [("1", text)]
@@ -138,6 +147,7 @@ def test_a_broken_byte_costs_only_its_row(read):
         ['"a" and "b"', "c"],
         ['"a whole quote"', "b", "c"],
         ['"a whole quote"', 'he said "hi"'],
+        ['"well, yes"', "no, sir", "c"],
     ],
 )
 @pytest.mark.parametrize("after", ["", "\tNOT"])
@@ -172,6 +182,41 @@ def test_one_post_a_line(read):
 @pytest.mark.parametrize("title", ["", "My posts\n\n"])
 def test_one_column_keeps_its_commas(read, title):
     assert [text for _, text in read(title + "text\nwell, yes\nno, sir\n")] == ["well, yes", "no, sir"]
+
+
+@pytest.mark.parametrize("post", ["like, comment, share", "message\tfor you", "post,please"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_post_with_a_column_name_is_no_header(read, post, place):
+    texts = ["good day", "fine", "well done"]
+    texts.insert(place, post)
+    assert [text for _, text in read("\n".join(texts), "posts.txt")] == texts
+
+
+def test_a_text_file_may_have_a_header_or_columns(read):
+    assert [text for _, text in read("Text\nwell, yes\n", "posts.txt")] == ["well, yes"]
+    assert [text for _, text in read("Text\nwell, yes\n", "posts.txt", no_header=True)] == ["Text", "well, yes"]
+    with pytest.raises(Refusal, match="Give --text-column"):
+        read("1\tgood day\tNOT\n2\tfine\tNOT\n", "posts.txt")
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("well, yes\nno, sir\n", "1"),
+        ("well, yes;NOT\nno, sir;OFF\n", "1"),
+        ('1, "well, yes"\n2, "no, sir"\n', "2"),
+        (workbook(A=[[None, "well, yes", "NOT"], [None, "no, sir", "OFF"]]), "2"),
+    ],
+    ids=["alone", "semicolons", "typed", "workbook"],
+)
+def test_columns_by_number(tmp_path, content, column):
+    posts = read_posts(write(tmp_path, "a.csv", content), column, reading=Reading(no_header=True))
+    assert [post.text for post in posts] == ["well, yes", "no, sir"]
+
+
+def test_joined_files_bring_no_header_as_a_post(read):
+    posts = read("id,text\n1,a\n".encode("utf-8-sig") + "id,text\n2,b\n".encode("utf-8-sig"))
+    assert posts == [("1", "a"), (3, "It repeats the header."), ("2", "b")]
 
 
 def test_bad_rows_are_named_by_line(read):
