@@ -35,7 +35,7 @@ def audit_lexicon(lexicon: Lexicon, progress: Progress | None = None) -> dict[st
     progress, project = progress or Progress(), lexicon.project
     every, active = categories_by_term(lexicon.terms.all()), active_terms(lexicon)
     in_level = lexicon.terms.filter(enabled=True, **{"inclusive": False} if lexicon.conservative else {})
-    matcher, categories = Matcher(every), categories_by_term(in_level)
+    matcher, categories = Matcher(every, project.language), categories_by_term(in_level)
     categories_of = [categories.get(term, ()) for term in matcher.terms]
     switched_on = {number for number, term in enumerate(matcher.terms) if term in active}
     scheme = scheme_of(project)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from collection.files.grids import TITLE_ROWS
 from collection.files.rows import DELIMITERS, Cells, Reading, Rejected, Table, as_text, plain_name
 from collection.files.tables import read_table
 from collection.lexicons.terms import Entry
@@ -23,7 +24,7 @@ def read_lexicon(path: Path, name: str = "", language: str = "") -> list[Entry]:
     """`language` tells which Windows encoding to expect."""
     name = name or path.name
     entries: list[Entry] = []
-    for line, entry in _entries(path, name, Reading(language=language)):
+    for line, entry in _entries(path, name, Reading(language=language, ragged=True)):
         if not entry.text:
             continue
         if len(entry.text) > LONGEST_TERM or len(entry.category) > LONGEST_CATEGORY:
@@ -39,36 +40,77 @@ def read_lexicon(path: Path, name: str = "", language: str = "") -> list[Entry]:
 
 def _entries(path: Path, name: str, reading: Reading) -> Numbered:
     table = read_table(path, reading, name=name)
-    if table.format == "lines" or (table.format == "csv" and len(table.columns) <= 1):
+    is_plain_text = table.format == "lines"
+    if is_plain_text or (table.format == "csv" and len(table.columns) <= 1):
         table = read_table(path, replace(reading, format="lines"), name=name)
         if not (delimiter := _delimiter(table)):
-            return _word_list(table)
+            return _word_list(table, "text")
         reading = replace(reading, format="csv", delimiter=delimiter)
     table = read_table(path, reading, names=(*TERM_COLUMNS, *CATEGORY_COLUMNS), name=name)
+    if table.format == "json" and table.columns == ["id", "text"] and not _has_ids(table):
+        return _keyed(table)
     if column := _column(table, TERM_COLUMNS):
         return _term_table(table, column)
     if table.format not in ("csv", "excel"):
         raise Refusal(f"{name} has no field of terms. Call it “term”.")
-    if len(table.columns) <= 1:
-        return _word_list(read_table(path, replace(reading, no_header=True), name=name))
-    if not table.sample:  # one row of words
-        return ((1, Entry(word)) for word in table.columns)
-    filled = [[cell for row in table.sample if (cell := as_text(row[column]))] for column in table.columns]
-    if any(len(cells) > 2 * len(set(cells)) or (cells and all(map(NUMBER.fullmatch, cells))) for cells in filled):
-        raise Refusal(
-            f"It is not clear which column of {name} holds the terms. Head it “term”, and any categories “category”."
-        )
-    if unnamed := [column for column, cells in zip(table.columns, filled, strict=True) if cells and column.isdecimal()]:
-        raise Refusal(f"Column {unnamed[0]} of {name} has no topic above it. Put the topics in the first row.")
+    if table.format == "excel" or len(table.columns) <= 1:
+        whole = read_table(path, replace(reading, no_header=True), name=name)
+        columns = [column for column in whole.columns if any(as_text(row[column]) for row in whole.sample)]
+        if len(columns) <= 1 and not whole.first_fault:
+            return _word_list(whole, "".join(columns))
+    if not (table.sample or table.first_fault):  # one row of words
+        return ((1, Entry(word)) for word in table.columns if not word.isdecimal())
+    if is_plain_text and reading.delimiter != "tab":
+        raise Refusal(f"Some lines of {name} hold several terms. Put one on each line, or save topics as a .csv file.")
+    return _topics(table)
+
+
+def _topics(table: Table) -> Numbered:
+    filled = {topic: [cell for row in table.sample if (cell := as_text(row[topic]))] for topic in table.columns}
+    if table.first_fault or any(cells and topic.isdecimal() for topic, cells in filled.items()):
+        raise Refusal(f"A column of {table.name} has no topic above it. Put the topics in the first row.")
+    for topic, cells in filled.items():
+        if len(cells) > 2 * len(set(cells)) or cells.count(topic) > len(cells) / 5 or _are_numbers(cells):
+            raise Refusal(
+                f"It is not clear which column of {table.name} holds the terms. "
+                "Head it “term”, and any categories “category”."
+            )
     return ((line, Entry(as_text(row[topic]), topic)) for line, row in _rows(table) for topic in table.columns)
 
 
+def _are_numbers(cells: list[str]) -> bool:
+    return bool(cells) and all(map(NUMBER.fullmatch, cells))
+
+
+def _has_ids(table: Table) -> bool:
+    return all(isinstance(row.get("text"), str) and re.search(r"\d", as_text(row.get("id"))) for row in table.sample)
+
+
+def _keyed(table: Table) -> Numbered:
+    """A JSON object, of topics with their terms or of terms with their weights."""
+    for line, row in _rows(table):
+        key, value = as_text(row.get("id")), row.get("text")
+        if isinstance(value, str):
+            raise Refusal(
+                f"It is not clear whether the keys of {table.name} are terms. Give each topic a list of them."
+            )
+        yield from (
+            [(line, Entry(as_text(term), key)) for term in value] if isinstance(value, list) else [(line, Entry(key))]
+        )
+
+
 def _delimiter(lines: Table) -> str:
-    """One that too many lines hold for it to be part of their phrases."""
-    texts = [row["text"].strip().rstrip(",;") for row in lines.sample]
-    counts = {name: sum(mark in text for text in texts) for name, mark in DELIMITERS.items()}
-    name = max(counts, key=counts.__getitem__)
-    return name if counts[name] > max(len(texts) / 5, len(texts) > 1) else ""
+    """A phrase may hold a comma, but then a space follows, and most lines have none."""
+    texts = [text for row in lines.sample if not (text := row["text"].strip().rstrip(",;")).startswith("# ")]
+
+    def count(mark: str) -> int:
+        holding = sum(mark in text for text in texts)
+        if holding > len(texts) / 5 and mark in texts[0]:
+            return holding
+        return sum(mark in text.replace(f"{mark} ", "") for text in texts[:TITLE_ROWS])
+
+    name = max(DELIMITERS, key=lambda name: count(DELIMITERS[name]))
+    return name if count(DELIMITERS[name]) > (len(texts) > 1) else ""
 
 
 def _column(table: Table, names: Iterable[str]) -> str:
@@ -84,8 +126,8 @@ def _rows(table: Table) -> Iterator[tuple[int, Cells]]:
             raise Refusal(f"{table.unit.title()} {row.line} of {table.name} cannot be read. {row.reason}")
 
 
-def _word_list(table: Table) -> Numbered:
-    rows = ((line, as_text(row[table.columns[0]]).rstrip(",;").strip('"')) for line, row in _rows(table))
+def _word_list(table: Table, column: str) -> Numbered:
+    rows = ((line, as_text(row[column]).rstrip(",;").strip('"')) for line, row in _rows(table))
     terms = ((line, Entry(text)) for line, text in rows if not text.startswith("# "))
     yield from (first for first in islice(terms, 1) if plain_name(first[1].text) not in TERM_COLUMNS)
     yield from terms

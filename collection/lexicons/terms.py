@@ -9,6 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from collection.models import Lexicon, Term
 from collection.text.matching import Matcher
+from collection.text.normalise import keeps_accents
 from collection.text.tokens import token_line
 from tiebreak.database import batches, insert_rows
 from tiebreak.errors import Refusal
@@ -51,15 +52,15 @@ def terms_hash(terms: Iterable[str]) -> str:
 
 
 def matcher_for(lexicon: Lexicon) -> Matcher:
-    return Matcher(active_terms(lexicon))
+    return Matcher(active_terms(lexicon), lexicon.project.language)
 
 
-def distinct_entries(entries: Iterable[Entry]) -> list[Entry]:
+def distinct_entries(entries: Iterable[Entry], language: str = "") -> list[Entry]:
     """One entry for each term and category, in the term's first spelling and at its strictest level."""
     spellings: dict[str, str] = {}
     inclusive: dict[tuple[str, str], bool] = {}
     for entry in entries:
-        if (line := token_line(entry.text)).strip():
+        if (line := token_line(entry.text, keeps_accents(language))).strip():
             key = spellings.setdefault(line, " ".join(entry.text.split())), entry.category
             inclusive[key] = inclusive.get(key, True) and entry.inclusive
     return [Entry(*key, level) for key, level in inclusive.items()]
@@ -68,7 +69,7 @@ def distinct_entries(entries: Iterable[Entry]) -> list[Entry]:
 def create_lexicon(
     project: Project, name: str, entries: Iterable[Entry], source: str = "", licence: str = ""
 ) -> Lexicon:
-    name, rows = name.strip(), distinct_entries(entries)
+    name, rows = name.strip(), distinct_entries(entries, project.language)
     if not 0 < len(name) <= 60 or not name.isprintable():
         raise Refusal("A lexicon needs a name of up to 60 characters.")
     if not rows:
@@ -83,8 +84,11 @@ def create_lexicon(
 
 @transaction.atomic
 def switch_terms(lexicon: Lexicon, texts: Iterable[str], enabled: bool) -> None:
-    wanted = {token_line(text): text for text in texts}
-    stored = {token_line(text): text for text in lexicon.terms.values_list("text", flat=True)} if wanted else {}
+    accents = keeps_accents(lexicon.project.language)
+    wanted = {token_line(text, accents): text for text in texts}
+    stored = (
+        {token_line(text, accents): text for text in lexicon.terms.values_list("text", flat=True)} if wanted else {}
+    )
     if unknown := [text for line, text in wanted.items() if line not in stored]:
         raise Refusal(f"“{lexicon.name}” has no term “{unknown[0][:80]}”.")
     for lines in batches(wanted):

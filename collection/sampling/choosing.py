@@ -88,7 +88,7 @@ def choose(frame: Frame, lexicon: Lexicon | None, seed: int) -> Drawn:
     plan, drawn = frame.plan, Drawn()
     lots = np.random.RandomState(np.random.PCG64(seed))
     terms = active_terms(lexicon) if lexicon else {}
-    matcher = Matcher(terms) if lexicon else None
+    matcher = Matcher(terms, lexicon.project.language) if lexicon else None
     frame.read(matcher)
     frame.progress.step("Drawing")
     caps = [Cap(plan.per_author, frame.author_of)] if plan.per_author else []

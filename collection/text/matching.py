@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
+from collection.text.normalise import keeps_accents
 from collection.text.tokens import token_line, tokens
 
 
@@ -18,24 +19,26 @@ class Match(NamedTuple):
 class Matcher:
     """Of terms that differ only in spelling, the first stands for all."""
 
-    def __init__(self, terms: Iterable[str]) -> None:
+    def __init__(self, terms: Iterable[str], language: str = "") -> None:
+        self._accents = keeps_accents(language)
         by_line: dict[str, str] = {}
         for term in terms:
-            by_line.setdefault(token_line(term), term)
+            by_line.setdefault(token_line(term, self._accents), term)
         by_line.pop(" ", None)
         self.terms = list(by_line.values())
         self._automaton = AhoCorasick(list(by_line))
 
     def numbers(self, text: str) -> set[int]:
         """Which of `terms` the text holds."""
-        return {found[0] for found in self._automaton.find_matches_as_indexes(token_line(text), overlapping=True)}
+        line = token_line(text, self._accents)
+        return {found[0] for found in self._automaton.find_matches_as_indexes(line, overlapping=True)}
 
     def found(self, text: str) -> list[str]:
         return [self.terms[number] for number in sorted(self.numbers(text))]
 
     def spans(self, text: str) -> list[Match]:
         """Every match in order, overlapping ones too. `text[start:end]` is what the author wrote."""
-        cut = list(tokens(text))
+        cut = list(tokens(text, self._accents))
         line = " " + "".join(f"{token.text} " for token in cut)
         after_space = {at: n for n, at in enumerate(accumulate((len(token.text) + 1 for token in cut), initial=0))}
         matches = set()

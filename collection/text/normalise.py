@@ -37,20 +37,27 @@ def _folds() -> dict[str, str]:
 
 _FOLDS = _folds()
 _FOLDED = re.compile(f"[{''.join(_FOLDS)}]")  # far quicker than str.translate, as most letters stay
+_FOLDED_BUT_ACCENTS = re.compile(f"[{''.join(letter for letter in _FOLDS if letter >= chr(0x0400))}]")
 _PERSIAN_ZWNJ = re.compile(f"{ZWNJ}(?<=[\u0600-\u06ff]{ZWNJ})")
 _RETWEET = re.compile(r"(?:rt @\w+:? )+")
 
 
-def fold(text: str) -> str:
+def keeps_accents(language: str) -> bool:
+    """In Vietnamese an accent makes another word: chó is a dog, and cho is to give."""
+    return language.lower().partition("-")[0] == "vi"
+
+
+def fold(text: str, accents: bool = False) -> str:
     """Remove case, letter variants, tatweel, diacritics and invisible marks. Spaces and the non-joiner stay."""
     if text.isascii():
         return text.lower()
-    return _FOLDED.sub(lambda found: _FOLDS[found[0]], unicodedata.normalize("NFKC", text).casefold())
+    folded = _FOLDED_BUT_ACCENTS if accents else _FOLDED
+    return folded.sub(lambda found: _FOLDS[found[0]], unicodedata.normalize("NFKC", text).casefold())
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, accents: bool = False) -> str:
     """Fold, and leave single spaces. The non-joiner counts as a space in Arabic script, and as nothing in others."""
-    text = fold(text)
+    text = fold(text, accents)
     if ZWNJ in text:
         text = _PERSIAN_ZWNJ.sub(" ", text).replace(ZWNJ, "")
     return " ".join(text.split())

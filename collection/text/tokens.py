@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import regex
@@ -44,7 +45,7 @@ def words(text: str) -> list[str]:
     return _WORDS.findall(text)
 
 
-def tokens(text: str) -> Iterator[Token]:
+def tokens(text: str, accents: bool = False) -> Iterator[Token]:
     """What terms and searches are matched against: words, whole addresses, and single emoji and punctuation marks."""
     for found in _TOKENS.finditer(text):
         raw, (start, end) = found[0], found.span()
@@ -54,9 +55,9 @@ def tokens(text: str) -> Iterator[Token]:
         if found.lastgroup == "word" and start and text[start - 1] == "#" and len(parts := _HUMP.split(raw)) > 1:
             at = start
             for part in parts:  # #BigFool holds big, fool and bigfool
-                yield Token(normalise(part), at, at + len(part))
+                yield Token(normalise(part, accents), at, at + len(part))
                 at += len(part)
-        for part in normalise(html.unescape(raw) if found.lastgroup == "entity" else raw).split():
+        for part in normalise(html.unescape(raw) if found.lastgroup == "entity" else raw, accents).split():
             if part not in _JOINERS:
                 yield Token(part, start, end)
 
@@ -78,15 +79,15 @@ class ChunkCache(dict[str, T]):
         return value
 
 
-def _spell(chunk: str) -> str:
+def _spell(accents: bool, chunk: str) -> str:
     if _PLAIN_WORD.fullmatch(chunk):
         return f"{fold(chunk)} "
-    return "".join([f"{token.text} " for token in tokens(chunk)])
+    return "".join([f"{token.text} " for token in tokens(chunk, accents)])
 
 
-_spellings = ChunkCache(_spell)
+_spellings = {accents: ChunkCache(partial(_spell, accents)) for accents in (False, True)}
 
 
-def token_line(text: str) -> str:
+def token_line(text: str, accents: bool = False) -> str:
     """The tokens, each between single spaces. One line holds another just where its text holds those whole words."""
-    return " " + "".join(map(_spellings.__getitem__, text.split()))
+    return " " + "".join(map(_spellings[accents].__getitem__, text.split()))

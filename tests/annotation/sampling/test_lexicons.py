@@ -7,8 +7,9 @@ from django.core.management import CommandError
 from openpyxl import Workbook
 
 from collection.lexicons.reading import read_lexicon
-from collection.lexicons.terms import active_terms, distinct_entries
+from collection.lexicons.terms import active_terms, distinct_entries, matcher_for
 from collection.models import Lexicon
+from tests.support.files import write
 from tests.support.team import Team, command
 from tiebreak.errors import Refusal
 
@@ -64,17 +65,46 @@ def test_a_column_for_each_topic(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("name", "content", "entries"),
     [
-        ("fool\t-2\ngoose\t-1\ndunce\t-3\n", "which column"),
-        ("fool\n" + "x" * 201, "Line 2"),
-        ("Title,\nWits,Animals\nfool,goose\ndunce,\nclod,\n", "no topic"),
+        ("a.csv", "Wits,Animals\nfool,goose\ndunce\n", [("fool", "Wits"), ("goose", "Animals"), ("dunce", "Wits")]),
+        ("a.csv", "term,category\nfool\ngoose,Animals\n", [("fool", ""), ("goose", "Animals")]),
+        ("a.json", '{"Wits": ["fool"], "Animals": ["goose"]}', [("fool", "Wits"), ("goose", "Animals")]),
+        ("a.json", '{"fool": 3, "goose": 0.5}', [("fool", ""), ("goose", "")]),
+        ("a.txt", "fool\noh, please\nwell, well\n", [("fool", ""), ("oh, please", ""), ("well, well", "")]),
     ],
 )
-def test_unclear_files_are_refused(tmp_path, content, message):
-    (tmp_path / "list.txt").write_text(content)
+def test_typed_lexicons(tmp_path, name, content, entries):
+    assert [entry[:2] for entry in read_lexicon(write(tmp_path, name, content))] == entries
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "fool\t-2\ngoose\t-1\ndunce\t-3\n", "which column"),
+        ("a.csv", "fool,wits\ngoose,animals\ndunce,wits\n", "which column"),
+        ("a.txt", "fool\n" + "x" * 201, "Line 2"),
+        ("a.txt", "fool,goose,dunce\nclod,oaf\n", "several terms"),
+        ("a.csv", "Title,\nWits,Animals\nfool,goose\ndunce,\nclod,\n", "no topic"),
+        ("a.csv", "Title\n" * 9 + "Wits,Animals\nfool,goose\n", "no topic"),
+        ("a.json", '{"fool": "wits", "goose": "animals"}', "keys"),
+    ],
+)
+def test_unclear_files_are_refused(tmp_path, name, content, message):
     with pytest.raises(Refusal, match=message):
-        read_lexicon(tmp_path / "list.txt")
+        read_lexicon(write(tmp_path, name, content))
+
+
+def test_in_vietnamese_an_accent_makes_another_word(transactional_db, tmp_path):
+    team = Team(language="vi")
+    team.add_posts(["con CHÓ", "con cho\u0301 kia", "cho tôi", "má tôi", "ma"])
+    assert (
+        command("lexicon", "add", "study", "vi", write(tmp_path, "a.txt", "chó\nmá\nma\n"), "--off", "ma")["active"]
+        == 2
+    )
+    assert command("lexicon", "audit", "study", "vi")["matched"]["posts"] == 3
+    assert command("sample", "study", "--lexicon", "vi", "--size", 5)["queued"] == 3
+    assert matcher_for(Lexicon.objects.get()).pieces("cho chó") == [("cho ", False), ("chó", True)]
 
 
 @pytest.mark.parametrize(
