@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from annotation.sampling.drawing import check_plan
+from annotation.sampling.drawing import check_plan, count_without_gold
 from annotation.sampling.prevalence import prevalence
 from annotation.sampling.report import arms_of, notes_on
 from collection.models import Sample
@@ -18,6 +18,7 @@ from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 from tiebreak.web import refusals_on
 
+MOST_UNASKED = 5000  # posts that “Queue everything” takes without asking, since they cannot be put back
 DAY = forms.DateInput({"type": "date"})
 CHOICES = {
     "languages": "Languages: {}",
@@ -86,15 +87,20 @@ def samples(request: ProjectRequest, project: Project) -> HttpResponse:
     form = DrawForm(project, posted, initial={name: request.GET.get(name) for name in ("lexicon", "round")})
     if form.is_bound and not Can.MANAGE.held_by(request.role):
         raise PermissionDenied("Only a manager may draw a sample.")
+    to_confirm = 0
     if form.is_valid():
         with refusals_on(form):
             plan = form.plan(everything="all" in request.POST)
-            check_plan(project, plan)
-            return redirect(start_job("sample", project, plan.given(), request.user))
+            round, _ = check_plan(project, plan)
+            if plan.all and request.POST["all"] != "confirmed":
+                to_confirm = count_without_gold(round)
+            if to_confirm <= MOST_UNASKED:
+                return redirect(start_job("sample", project, plan.given(), request.user))
     finished = project.samples.exclude(state=Sample.State.DRAWING).order_by("-pk")
     page = Paginator(finished, 20).get_page(request.GET.get("page"))
     context = {
         "form": form,
+        "to_confirm": to_confirm,
         "page": page,
         "rows": [(sample, arms_of(sample), _choices(sample), notes_on(sample)) for sample in page],
         "prevalence": prevalence(project),

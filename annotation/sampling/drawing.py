@@ -123,6 +123,11 @@ def _without_gold(pool: QuerySet[Post], round: Round) -> QuerySet[Post]:
     return pool.filter(~Exists(Item.objects.filter(barring, post=OuterRef("pk"))))
 
 
+def count_without_gold(round: Round) -> int:
+    """What queueing everything would add to the round, before any filter."""
+    return _without_gold(Post.objects.pool(round.project), round).count()
+
+
 def _queue_all(sample: Sample, round: Round, pool: QuerySet[Post], plan: Plan, progress: Progress) -> dict[str, Any]:
     fresh = _without_gold(pool, round).filter(pick=None)
     filtered = bool(plan.given().keys() & FILTERS)

@@ -18,8 +18,8 @@ def notes_on(sample: Sample) -> list[str]:
     notes = []
     for name, arm in arms_of(sample).items():
         if arm["drawn"] < arm.get("wanted", 0):
-            cause = "the caps allow" if arm["drawn"] < arm["groups"] else "there were"
-            kind = "matching posts" if name == "lexicon" else "posts"
+            cause = "the caps allow" if arm["drawn"] < arm["groups"] else "the pool had"
+            kind = "matching " * (name == "lexicon") + "post" + "s" * (arm["drawn"] != 1)
             notes.append(
                 f"You asked for {arm['wanted']:,} {ARMS[name]}, but {cause} only {arm['drawn']:,} {kind}, "
                 "counting copies once and leaving out those that are queued or labelled."

@@ -48,7 +48,7 @@ def test_a_seed_repeats_a_draw_and_a_second_draw_takes_other_posts(team):
 def test_one_post_from_each_group_and_no_more_than_there_is(team):
     team.add_posts([LONG, LONG.upper(), f"RT @a: {LONG}", f"{LONG} #news", "something else"])
     reply = sample("--random", 5)
-    assert "asked for 5 at random, but there were only 2" in reply["summary"]
+    assert "asked for 5 at random, but the pool had only 2" in reply["summary"]
     assert sorted(Pick.objects.values_list("group_size", "probability")) == [(1, 1), (4, 1)]
 
     team.add_posts([LONG, f"{LONG} #NEWS"])

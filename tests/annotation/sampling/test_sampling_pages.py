@@ -56,6 +56,15 @@ def test_from_upload_to_queued_sample(team, visit, work, tmp_path):
     expect(page.locator("mark")).to_have_text(["fool", "16"])
 
 
+def test_queueing_a_large_pool_asks_first(team, work, monkeypatch):
+    monkeypatch.setattr("annotation.pages.samples.MOST_UNASKED", 2)
+    team.add_posts(3)
+    for answer, queued in [("", 0), ("confirmed", 3)]:
+        reply = team.client(team.manager).post("/p/study/samples/", {"all": answer})
+        work()
+        assert (b"queues up to 3 posts" in reply.content, Item.objects.count()) == (not queued, queued)
+
+
 def browse(client, **query):
     """Every text that the pool lists, following it from page to page."""
     context = client.get("/p/study/pool/", query).context
