@@ -7,5 +7,5 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        for listener in ("annotation.queue.claiming", "annotation.takedown"):  # for signals from the apps below
+        for listener in ("annotation.queue.leaving", "annotation.takedown"):  # for signals from the apps below
             import_module(listener)

@@ -88,7 +88,7 @@ class Assignment(models.Model):
         VOTED = "voted"
         SKIPPED = "skipped"
         EXPIRED = "expired"
-        WITHDRAWN = "withdrawn"  # a manager took the vote back
+        WITHDRAWN = "withdrawn"  # a manager took the vote back, or they left a pilot before voting
         RECUSED = "recused"  # they have seen others' votes, and may never cast one
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)

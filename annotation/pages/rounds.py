@@ -69,8 +69,13 @@ class SettingsForm(forms.Form):
     def __init__(self, round: Round, data: Any) -> None:
         super().__init__(data, initial=vars(round) | {"people": round.people.all()})
         self.fields["guideline"].choices = _versions(round.project)  # type: ignore[attr-defined]
-        if round.votes_per_item or not round.items.exists():
-            self.fields["people"] = _people_field(round.project)
+        self.fields["people"] = _people_field(round.project)
+        if not round.votes_per_item and round.items.exists():
+            self.fields["people"] = forms.ModelMultipleChoiceField(
+                round.people.order_by("username"),
+                widget=forms.CheckboxSelectMultiple,
+                help_text="Untick someone to finish without them. Their votes stay, and they cannot come back.",
+            )
         for name in () if round.votes_per_item else ("votes_per_item", "tie_break", "quota"):
             del self.fields[name]
 

@@ -7,7 +7,6 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
-from django.dispatch import receiver
 from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Item, Round
@@ -17,7 +16,6 @@ from annotation.queue.checks import unseen_checks, verdict
 from annotation.queue.ledger import EDIT_BATCH, Ledger, change, editing, ledgers_of, locked
 from annotation.queue.people import annotator_for
 from tiebreak.database import batches
-from tiebreak.projects.members import stopped_labelling
 from tiebreak.projects.models import Project
 
 LEASE = timedelta(minutes=30)
@@ -168,8 +166,3 @@ def release(assignments: QuerySet[Assignment]) -> None:
                 for lease in ledger.assignments.values():
                     if lease.pk in still_due:
                         change(lease, state=Assignment.State.EXPIRED)
-
-
-@receiver(stopped_labelling)
-def _free_leases(project: Project, user: User, **kwargs: Any) -> None:
-    release(Assignment.objects.filter(annotator__project=project, annotator__user=user))

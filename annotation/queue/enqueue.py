@@ -28,7 +28,7 @@ def enqueue(round: Round, arms: Sequence[tuple[int, str]], shuffle: random.Rando
 
     Posts that the round has are left out, and so are practice and control posts, whose answers people may know.
     """
-    seats = round.votes_per_item or labellers(round).count()
+    seats = round.votes_per_item or (labellers(round) if round.open_to_all else round.people).count()
     if not seats:
         raise Refusal(f"Everyone labels each post in “{round.name}”, but it has no people yet.")
     Project.objects.select_for_update(no_key=True).get(pk=round.project_id)  # two draws may bring one post

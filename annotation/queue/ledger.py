@@ -44,6 +44,8 @@ class Ledger:
             # Where everyone labels each post, nobody can stand in for those who drop out.
             absent = 0 if item.round.votes_per_item else len(skipped) + len(self._who(Assignment.State.WITHDRAWN))
             outcome = resolve(first, third, item.seats - absent, item.round.tie_break)
+            if absent and absent >= item.seats:
+                outcome = Outcome(Item.State.UNUSABLE)
         unfinished = outcome.state in (Item.State.OPEN, Item.State.TIE_BREAK)
         if item.withdrawn:
             return outcome._replace(state=Item.State.SETTLED if outcome.label else Item.State.UNUSABLE)

@@ -48,7 +48,9 @@ def cast_vote(
             seconds=seconds,
         )
         if item.round.is_practice:
-            change(lease, outcome_shown=True)
+            # The feedback may be the gold label of a post that they voted on in earnest.
+            own = Assignment.objects.filter(item__post=item.post_id, annotator=lease.annotator_id)
+            own.filter(state=Assignment.State.VOTED).update(outcome_shown=True)
         return feedback(item, label)
 
 

@@ -28,11 +28,11 @@ def disagreements(round: Round, reader: Annotator) -> QuerySet[Item]:
 
 
 def open_for_discussion(item_ids: list[int], reader: Annotator) -> list[dict[str, Any]]:
-    """The page is meant to be shown to all, so the votes on it lock: talking must not change the agreement."""
+    """The page is meant to be shown to all, so its votes and skips lock: talking must not change the agreement."""
     items = Item.objects.filter(pk__in=item_ids).select_related("post")
     with editing(items) as ledgers:
         for lease in (lease for ledger in ledgers for lease in ledger.assignments.values()):
-            if lease.state == Assignment.State.VOTED and not lease.outcome_shown:
+            if lease.state in (Assignment.State.VOTED, Assignment.State.SKIPPED) and not lease.outcome_shown:
                 change(lease, outcome_shown=True)
     names = dict(reader.project.annotators.values_list("pk", "name"))
     ledgers = sorted(reveal(items, reader), key=lambda ledger: item_ids.index(ledger.item.pk))

@@ -10,6 +10,7 @@ from django.db import transaction
 from annotation.models import Assignment, Item, Round
 from annotation.quality.counts import state_counts
 from annotation.queue.claiming import release
+from annotation.queue.leaving import excuse
 from annotation.queue.people import labellers
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can
@@ -48,7 +49,7 @@ def update_round(
     with transaction.atomic():
         project = Project.objects.select_for_update(no_key=True).get(pk=round.project_id)  # as `enqueue` does
         round = Round.objects.select_for_update(no_key=True).get(pk=round.pk)
-        before = _design(round)
+        before, earlier_people = _design(round), set(round.people.all())
         if strangers := {*(people or ()), *(own_quotas or ())} - set(who_may_label(project)):
             raise Refusal(f"{strangers.pop().username} is not a member of {project.slug} who may label.")
         for name, value in settings.items():
@@ -62,11 +63,14 @@ def update_round(
             _fix_the_company(round)
         _check(round)
         changed = [what for what, value in _design(round).items() if value != before[what]]
-        if changed and round.items.exclude(arm="import", state=Item.State.SETTLED).exists():
+        begun = round.items.exclude(arm="import", state=Item.State.SETTLED).exists()
+        if changed and begun:
             raise Refusal(f"“{round.name}” has posts, so {changed[0]} can no longer change. Start a new round.")
         if "whether it yields gold" in changed and round.items.exists():
             raise Refusal(f"“{round.name}” holds imported labels, so it goes on yielding gold.")
         round.save()
+        if round.votes_per_item is None:
+            _regroup(round, earlier_people, begun)
     if not round.open_to_all:
         release(Assignment.objects.filter(item__round=round).exclude(annotator__user__in=round.people.all()))
     return round
@@ -79,14 +83,22 @@ def _fix_the_company(round: Round) -> None:
     round.open_to_all = round.tie_break = False
 
 
+def _regroup(round: Round, earlier: set[User], begun: bool) -> None:
+    people = set(round.people.all())
+    if begun and people - earlier:
+        raise Refusal(f"“{round.name}” has posts, so people can leave it but not join it. Start a new round.")
+    if len(people) < 2 and not begun:
+        raise Refusal("A round in which everyone labels each post needs at least two people. Add members first.")
+    for user in earlier - people:
+        excuse(round, user)
+
+
 def _design(round: Round) -> dict[str, Any]:
     """What the outcomes of its items rest on."""
-    everyone = round.votes_per_item is None
     return {
         "whether it yields gold": round.yields_gold,
-        "whether everyone labels each post": everyone,
+        "whether everyone labels each post": round.votes_per_item is None,
         "whether ties are broken": round.tie_break,
-        "who takes part": everyone and set(round.people.values_list("pk", flat=True)),
     }
 
 
@@ -97,8 +109,6 @@ def _check(round: Round) -> None:
     if round.votes_per_item is None:
         if quotas:
             raise Refusal("Everyone labels each post of this round, so it cannot have quotas.")
-        if round.people.count() < 2:
-            raise Refusal("A round in which everyone labels each post needs at least two people. Add members first.")
     elif not 1 <= round.votes_per_item <= MOST_VOTES:
         raise Refusal(f"A post gets from 1 to {MOST_VOTES} votes.")
     if round.guideline not in round.project.guidelines.values_list("number", flat=True):

@@ -28,6 +28,14 @@ def seeded_lots(monkeypatch):
     monkeypatch.setattr("annotation.queue.claiming.random", random.Random(1))
 
 
+def test_practice_feedback_locks_ones_real_vote_on_that_post(team):
+    item, user = team.label(IND, IND), team.annotators[0]
+    command("controls", "study", "--practice", "--draw", 1, "--on")
+    team.vote(user, IND)
+    with pytest.raises(TooLate):
+        cast_vote(item.assignments.get(annotator__user=user), "NOT")
+
+
 def test_practice_gives_feedback_and_opens_the_way(team):
     [real], user = team.queue(), team.annotators[0]
     set_up(team, 4, "--practice", "--percent", 75, "--explanation", "It names someone.")

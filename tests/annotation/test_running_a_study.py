@@ -12,8 +12,10 @@ from annotation.queue.voting import adjudicate, cast_vote, flag, skip
 from annotation.study.disputes import waiting
 from annotation.study.rounds import PILOT, create_round, update_round
 from tests.support.rules import GRP, IND, OTH, assert_rules_hold, outcome
+from tests.support.tallies import assert_tallies_are_true
 from tests.support.team import Team, command
-from tiebreak.errors import TooLate
+from tiebreak.errors import Refusal, TooLate
+from tiebreak.projects.members import set_role
 
 
 def test_a_paused_round_hands_out_nothing_but_takes_votes(team):
@@ -108,6 +110,51 @@ def test_a_pilot_is_labelled_by_all_and_discussed(team):
     assert team.client(team.annotators[0]).get("/p/study/rounds/pilot/discuss/").status_code == 403
 
 
+@pytest.mark.parametrize("leaves", ["the project", "the round"])
+def test_a_pilot_finishes_without_someone_who_leaves(team, leaves):
+    a, b, leaver = team.annotators
+    pilot = create_round(team.project, "pilot", team.annotators, **PILOT)
+    team.queue(3, round=pilot)
+    cast_vote(claim(team.project, leaver, 2)[0], "NOT")
+    for lease in claim(team.project, a, 9):
+        cast_vote(lease, "NOT")
+    held = claim(team.project, b, 9)
+    if leaves == "the project":
+        set_role(team.project, leaver, None)
+        set_role(team.project, leaver, "annotator")
+    else:
+        team.client(team.manager).post("/p/study/rounds/pilot/", {"save": 1, "guideline": 1, "people": [a.pk, b.pk]})
+    team.queue(round=pilot)
+    assert claim(team.project, leaver, 9) == []
+    assert {item.state for item in pilot.items.all()} == {"open"}
+    for lease in {*held, *claim(team.project, b, 9), *claim(team.project, a, 9)}:
+        cast_vote(lease, "NOT")
+    found = sorted((item.state, len(item.first_votes.split())) for item in pilot.items.all())
+    assert found == [("settled", 2)] * 3 + [("settled", 3)]
+    assert_tallies_are_true()
+    with pytest.raises(Refusal, match="leave it but not join"):
+        update_round(pilot, team.annotators)
+
+
+def test_a_pilots_post_that_nobody_is_left_for_is_closed(team):
+    a, b, _ = team.annotators
+    [item] = team.queue(round=create_round(team.project, "pilot", [a, b], **PILOT))
+    skip(claim(team.project, a, 1)[0])
+    set_role(team.project, b, "researcher")
+    assert outcome(item)[0] == "unusable"
+    assert update_round(item.round, paused=True).paused
+
+
+def test_a_skip_cannot_become_a_vote_after_the_discussion(team):
+    team.queue(round=create_round(team.project, "pilot", team.annotators, **PILOT))
+    team.vote(team.annotators[0], IND), team.vote(team.annotators[1], GRP)
+    [skipped] = claim(team.project, team.annotators[2], 1)
+    skip(skipped)
+    team.client(team.manager).get("/p/study/rounds/pilot/discuss/")
+    with pytest.raises(TooLate):
+        cast_vote(skipped, IND)
+
+
 def test_sending_all_of_one_label_under_the_first_guidelines(work):
     team = Team()
     old, outvoted, _ = team.label(OTH, OTH, arm="lexicon"), team.label(OTH, IND, IND), team.label("NOT", "NOT")
@@ -190,6 +237,6 @@ def test_the_settings_form_saves_a_round_and_a_started_pilot(team):
     main = command("round", "list", "study")["rounds"][0]
     assert (main["votes_per_item"], main["tie_break"], main["quota"], len(main["people"])) == (3, False, 40, 3)
     team.queue(round=create_round(team.project, "pilot", [a, b], **PILOT))
-    client.post("/p/study/rounds/pilot/", {"save": 1, "guideline": 1, "finish_only": "on"})
+    client.post("/p/study/rounds/pilot/", {"save": 1, "guideline": 1, "finish_only": "on", "people": [a.pk, b.pk]})
     pilot = command("round", "list", "study")["rounds"][1]
     assert (pilot["finish_only"], pilot["people"], pilot["items"]) == (True, [a.username, b.username], 1)
