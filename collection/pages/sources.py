@@ -71,7 +71,7 @@ def edit_source(request: ProjectRequest, project: Project, pk: int) -> HttpRespo
 
 
 def _form_page(request: ProjectRequest, source: Source) -> HttpResponse:
-    form = SourceForm(source, request.POST or None, request.FILES or None)
+    form = SourceForm(source, request.POST or None, request.FILES or None, request.user)
     if form.is_valid():
         return redirect(form.save())
     context = {"form": form, "source": source, "summary": KINDS[source.kind].summary, "price": config.x_price()}
@@ -82,7 +82,7 @@ def _form_page(request: ProjectRequest, source: Source) -> HttpResponse:
 @require_POST
 def trial(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     try:
-        context: dict[str, Any] = {"trial": try_source(get_object_or_404(project.sources, pk=pk))}
+        context: dict[str, Any] = {"trial": try_source(get_object_or_404(project.sources, pk=pk), request.user)}
     except Refusal as refusal:
         context = {"refusal": str(refusal)}
     return render(request, "collection/_source_trial.html", context)

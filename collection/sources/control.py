@@ -9,7 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from collection.models import Source
-from collection.sources.credentials import key_of
+from collection.sources.credentials import check_may_spend, key_of
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import end_job, start_job
 from tiebreak.jobs.models import Job
@@ -29,6 +29,7 @@ def source_named(project: Project, name: str) -> Source:
 def start_source(source: Source, user: User | None = None, foreground: bool = False) -> Job | None:
     """Start or resume it. Returns its job, unless an earlier one has yet to end."""
     source = _locked(source)
+    check_may_spend(source, user)
     if foreground:
         _drop_queued_job(source)
     if foreground and source.running:

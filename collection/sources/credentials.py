@@ -4,6 +4,7 @@ import base64
 from typing import TYPE_CHECKING
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.utils.crypto import salted_hmac
 
 from collection.models import Source
@@ -36,6 +37,16 @@ def key_of(source: Source) -> str:
         return _cipher().decrypt(source.sealed_key).decode()
     except InvalidToken:
         raise Refusal("The stored key cannot be read, as Tiebreak's secret key has changed. Enter it again.") from None
+
+
+def may_use_admins_key(source: Source, user: User | None) -> bool:
+    """X bills for each post, and any manager can make a project. With no user, it is the command line."""
+    return not source.billed or user is None or user.is_superuser
+
+
+def check_may_spend(source: Source, user: User | None) -> None:
+    if not source.sealed_key and admins_key(source.platform) and not may_use_admins_key(source, user):
+        raise Refusal("Only an admin may spend the admin's X token. Ask one, or give the source a token of its own.")
 
 
 def admins_key(platform: str, server: str = "") -> str:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import regex
 from django import forms
+from django.contrib.auth.models import User
 from django.core.validators import URLValidator
 from django.db import transaction
 from django.db.models import F
@@ -14,7 +15,14 @@ from django.utils import timezone
 from collection.models import Origin, Source, Target
 from collection.sources import config
 from collection.sources.control import check_sole_stream
-from collection.sources.credentials import VARIABLES, admins_key, seal, server_address
+from collection.sources.credentials import (
+    VARIABLES,
+    admins_key,
+    check_may_spend,
+    may_use_admins_key,
+    seal,
+    server_address,
+)
 from collection.sources.fields import FILTERS, IN_OPTIONS, OWN, SELECTION, TIMING, TOP_UP, all_fields
 from collection.sources.languages import detectable, primary
 from collection.sources.targets import post_ids, post_ids_in, video_ids
@@ -27,9 +35,9 @@ COLUMNS = ("name", *FILTERS, *TIMING)
 
 
 class SourceForm(forms.Form):
-    def __init__(self, source: Source, data: Any = None, files: Any = None) -> None:
+    def __init__(self, source: Source, data: Any = None, files: Any = None, user: User | None = None) -> None:
         super().__init__(data, files)
-        self.source, self.targets = source, list[str]()
+        self.source, self.user, self.targets = source, user, list[str]()
         self.settled = bool(source.pk and (source.kept or source.running))
         left_out = {"listen"} if source.kind not in Source.STREAMS else set()
         if source.kind == Source.Kind.X_LOOKUP:
@@ -69,7 +77,7 @@ class SourceForm(forms.Form):
                 key.help_text = "Leave it empty to keep the stored one."
             elif source.platform == "mastodon":
                 key.help_text += " Most servers need none."
-            elif admins_key(source.platform):
+            elif admins_key(source.platform) and may_use_admins_key(source, self.user):
                 key.help_text += " Leave it empty to use the admin's."
         if source.billed:
             fields["cap"].required = True
@@ -136,6 +144,7 @@ class SourceForm(forms.Form):
         if source.platform in ("x", "youtube") and not source.sealed_key and not admins_key(source.platform):
             name, variable = KEY_NAMES[source.platform], VARIABLES[source.platform]
             raise Refusal(f"{name} missing: enter one, or have an admin set TIEBREAK_{variable}.")
+        check_may_spend(source, self.user)
         if source.language and source.detect and source.language not in detectable():
             raise Refusal(f"The detector does not know “{source.language}”. Switch it off to go by the tags alone.")
         if data["top_up"] == "lexicon" and not data["top_up_lexicon"]:

@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from collection.models import Post, Source
 from collection.sources.backoff import Backoff, odd_replies_as_setbacks
 from collection.sources.client import Batch, Client, Setback
-from collection.sources.credentials import admins_key
+from collection.sources.credentials import check_may_spend
 from collection.sources.kinds import client_for
 from collection.sources.storing import stored_among
 from collection.takedown import take_down
@@ -32,6 +32,7 @@ def posts_to_recheck(project: Project, source: Source | None) -> QuerySet[Post]:
 def recheck(job: Job, progress: Progress) -> dict[str, Any]:
     chosen = job.project.sources.get(pk=job.arguments["source"]) if job.arguments.get("source") else None
     source = chosen or _token_holder(job.project)
+    check_may_spend(source, job.started_by)
     client, posts = client_for(source), posts_to_recheck(job.project, chosen).order_by("pk")
     state = job.arguments.get("state", {"after": 0, "checked": 0, "taken_down": 0})  # each look-up on X is paid for
     progress.step("Checking posts", state["checked"] + posts.filter(pk__gt=state["after"]).count())
@@ -54,9 +55,9 @@ def recheck(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _token_holder(project: Project) -> Source:
-    """Whose token pays. It serves as a look-up, whatever its kind."""
+    """Whose token pays: the project's own before the admin's. It serves as a look-up, whatever its kind."""
     sources = project.sources.filter(kind__startswith="x-").order_by("-pk")
-    source = (sources if admins_key("x") else sources.exclude(sealed_key="")).first() or Source(project=project)
+    source = sources.exclude(sealed_key="").first() or sources.first() or Source(project=project)
     source.kind = Source.Kind.X_LOOKUP
     return source
 

@@ -4,10 +4,13 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from django.contrib.auth.models import User
+
 from collection.models import Source
 from collection.records import PostRecord
 from collection.sources.backoff import odd_replies_as_setbacks
 from collection.sources.client import Setback
+from collection.sources.credentials import check_may_spend
 from collection.sources.filters import Sieve
 from collection.sources.kinds import client_for
 from tiebreak.errors import Refusal
@@ -23,7 +26,8 @@ class Trial:
     examples: list[PostRecord] = field(default_factory=list)
 
 
-def try_source(source: Source) -> Trial:
+def try_source(source: Source, user: User | None = None) -> Trial:
+    check_may_spend(source, user)
     source = Source.objects.get(pk=source.pk)  # a copy, whose cursor is never saved
     source.cursor = {}
     client, sieve = client_for(source), Sieve(source)

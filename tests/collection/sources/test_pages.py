@@ -1,6 +1,7 @@
 import logging
 
 import pytest
+from django.contrib.auth.models import User
 from django.core import serializers
 from django.core.management import CommandError
 from playwright.sync_api import expect
@@ -21,6 +22,32 @@ def test_only_managers_change_sources(team, x_api):
         assert {client.post(path, {"start": ""}).status_code for path in changes} == {max(to_read, 403)}
     assert client.get(here.replace("study", "other")).status_code == 404
     assert not x_api.requests
+
+
+def test_only_an_admin_spends_the_admins_x_token(team, x_api, work):
+    x_api.post("here is the post that we have")
+    here = f"/p/study/sources/{team.add('x-search', '--cap', 100)['id']}/"
+    team.do("run")
+    x_api.requests.clear()
+    client = team.client(team.manager)
+    settings = {field.name: field.initial or "" for field in client.get(here + "settings/").context["form"]}
+    tries = {
+        "/p/study/sources/new/x-search/": settings | {"name": "mine"},
+        here + "settings/": settings | {"cap": 1_000_000},
+        here + "test/": {},
+        here + "control/": {"start": ""},
+    }
+    for path, data in tries.items():
+        assert "Only an admin may spend" in client.post(path, data, follow=True).text, path
+    client.post(here + "control/", {"recheck": ""})
+    client.post("/p/study/sources/recheck/")
+    work()
+    assert [job.error[:13] for job in Job.objects.filter(kind="recheck")] == ["Only an admin"] * 2
+    assert (Source.objects.get().cap, Source.objects.get().state, len(x_api.requests)) == (100, "done", 0)
+
+    User.objects.filter(pk=team.manager.pk).update(is_superuser=True)
+    client.post(here + "control/", {"start": ""})
+    assert Source.objects.get().state == "active"
 
 
 def test_keys_reach_no_page_log_or_row(team, x_api, tube, waits, monkeypatch, caplog, settings):
@@ -58,6 +85,7 @@ def test_a_manager_sets_up_tests_starts_and_rechecks_a_source(team, x_api, visit
     page = visit(team.manager, "/p/study/sources/")
     page.get_by_text("X recent search").click()
     page.get_by_label("Name").fill("<b>Random</b>")
+    page.get_by_label("Bearer token").fill(x.TOKEN)
     page.get_by_label("Cap").fill("1000")
     expect(page.locator("#cost")).to_have_text("Up to $5.00 at its cap.")
     expect(page.get_by_label("Minutes between runs")).to_be_hidden()
