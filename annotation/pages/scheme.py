@@ -13,26 +13,31 @@ from django.views.decorators.http import require_POST
 from annotation.schemes.loading import LARGEST_FILE, current_version, scheme_as_yaml, scheme_from_yaml
 from annotation.schemes.mapping import Orphans, successor
 from annotation.schemes.tree import Scheme
-from annotation.schemes.versions import change_scheme, has_labels, plan_change
-from tiebreak.errors import Refusal
+from annotation.schemes.versions import change_scheme, has_labels, plan_change, require_unchanged, stamp_of
+from tiebreak.errors import Refusal, TooLate
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
-from tiebreak.web import refusals_on
 
 BECOMES = "becomes:"
 
 
 @project_page(Can.MANAGE)
 def scheme(request: ProjectRequest, project: Project) -> HttpResponse:
+    based_on = request.POST.get("based_on")
     if request.method == "POST" and "back" not in request.POST:
-        with refusals_on(request):
+        try:
             return _submit(request, project)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            if isinstance(refusal, TooLate):
+                based_on = None  # they have been told of it now
     version = current_version(project)
     context = {
         "version": version,
-        "based_on": request.POST.get("based_on", version.number),
+        "stamp": stamp_of(version),
+        "based_on": based_on or stamp_of(version),
         "tree": version.tree,
         "draft": request.POST.get("draft", ""),
         "has_labels": has_labels(project),
@@ -41,12 +46,12 @@ def scheme(request: ProjectRequest, project: Project) -> HttpResponse:
     return render(request, "study/scheme.html", context)
 
 
-def _posted(request: ProjectRequest) -> tuple[Scheme, dict[str, str], int]:
+def _posted(request: ProjectRequest) -> tuple[Scheme, dict[str, str], str]:
     try:
         file = request.FILES.get("file")
         new = scheme_from_yaml(file.read(LARGEST_FILE + 1)) if file else Scheme.parse(json.loads(request.POST["tree"]))
         renamed = {str(old): str(to) for old, to in json.loads(request.POST.get("renamed") or "{}").items()}
-        based_on = int(request.POST["based_on"])
+        based_on = request.POST["based_on"]
     except (KeyError, ValueError, AttributeError, RecursionError):
         raise Refusal("The form arrived incomplete. Reload the page and try again.") from None
     chosen = {name.removeprefix(BECOMES): to for name, to in request.POST.dict().items() if name.startswith(BECOMES)}
@@ -55,6 +60,7 @@ def _posted(request: ProjectRequest) -> tuple[Scheme, dict[str, str], int]:
 
 def _submit(request: ProjectRequest, project: Project) -> HttpResponse:
     new, given, based_on = _posted(request)
+    require_unchanged(current_version(project), based_on)
     confirmed, orphans, fault = "confirm" in request.POST, [], ""
     try:
         if not plan_change(project, new, given).new_version or confirmed:

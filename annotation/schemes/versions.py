@@ -1,10 +1,12 @@
 """Changing a project's scheme without orphaning a stored label."""
 
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
+from xxhash import xxh3_64_hexdigest
 
 from annotation.models import Item, KnownAnswer, Prelabel, Round, SchemeVersion
 from annotation.queue.conversion import convert
@@ -35,6 +37,16 @@ def has_labels(project: Project) -> bool:
     return Item.objects.filter(_touched(project)).exists() or Prelabel.objects.filter(post__project=project).exists()
 
 
+def stamp_of(version: SchemeVersion) -> str:
+    """What an editor started from. The number is not enough, as wording changes in place."""
+    return xxh3_64_hexdigest(json.dumps([version.number, version.tree], sort_keys=True).encode())
+
+
+def require_unchanged(version: SchemeVersion, based_on: str) -> None:
+    if based_on != stamp_of(version):
+        raise TooLate("Someone else changed the scheme meanwhile. Look at theirs, then save again to replace it.")
+
+
 def plan_change(project: Project, new: Scheme, given: Mapping[str, str]) -> Plan:
     """New wording or order, or any change before the first label, needs no new version."""
     old = current_version(project).scheme
@@ -47,13 +59,13 @@ def plan_change(project: Project, new: Scheme, given: Mapping[str, str]) -> Plan
 
 @transaction.atomic
 def change_scheme(
-    project: Project, new: Scheme, given: Mapping[str, str], based_on: int | None = None
+    project: Project, new: Scheme, given: Mapping[str, str], based_on: str | None = None
 ) -> SchemeVersion:
     """The scheme holds at once. Unless the version is `applied`, the job `convert-labels` must follow."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two editors take turns
     version = current_version(project)
-    if based_on not in (None, version.number):
-        raise TooLate(f"Version {version.number} was saved meanwhile. Reload the page to start from it.")
+    if based_on is not None:
+        require_unchanged(version, based_on)
     importing = Job.objects.filter(project=project, kind="import", state=Job.State.RUNNING)
     if new.leaves != version.scheme.leaves and importing.exists():
         raise Refusal("An import is bringing labels of the present scheme. Let it finish first.")

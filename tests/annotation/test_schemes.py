@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
@@ -8,7 +10,7 @@ from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate, cast_vote
 from annotation.schemes.loading import PRESETS, current_version, preset, scheme_as_yaml, scheme_from_yaml, scheme_of
 from annotation.schemes.mapping import complete_mapping
-from annotation.schemes.versions import change_scheme, convert_labels
+from annotation.schemes.versions import change_scheme, convert_labels, stamp_of
 from annotation.study.checks import add_checks, check_round
 from tests.support.rules import GRP, IND, OTH, UNT, assert_rules_hold, outcome, prelabel
 from tests.support.schemes import edited, with_a_level_below_untargeted, without_other
@@ -137,9 +139,26 @@ def test_only_a_change_of_structure_after_the_first_label_makes_a_version(team):
     reworded = edited(without_other(OLID), "NOT", lambda node: node.update(title="Fine"))
     assert change_scheme(team.project, reworded, {}).number == 1
     assert scheme_of(team.project).answers["NOT"].title == "Fine"
-    assert change_scheme(team.project, OLID, {}).number == 2
+    stamp = stamp_of(current_version(team.project))
+    assert change_scheme(team.project, OLID, {}, stamp).number == 2
     with pytest.raises(TooLate):
-        change_scheme(team.project, reworded, {}, based_on=1)
+        change_scheme(team.project, reworded, {}, stamp)
+
+
+def test_the_second_of_two_editors_is_told_and_keeps_their_draft(team):
+    client = team.client(team.manager)
+
+    def save(title, based_on):
+        tree = json.dumps(edited(OLID, "NOT", lambda node: node.update(title=title)).data)
+        return client.post("/p/study/scheme/", {"tree": tree, "draft": title, "based_on": based_on})
+
+    opened = client.get("/p/study/scheme/").context["based_on"]
+    save("Theirs", opened)
+    told = save("Mine", opened)
+    assert "changed the scheme meanwhile" in told.text
+    assert (told.context["draft"], scheme_of(team.project).answers["NOT"].title) == ("Mine", "Theirs")
+    save("Mine", told.context["based_on"])
+    assert scheme_of(team.project).answers["NOT"].title == "Mine"
 
 
 def test_the_command_loads_a_scheme(transactional_db, tmp_path):
@@ -159,7 +178,8 @@ def test_the_command_loads_a_scheme(transactional_db, tmp_path):
 def test_the_page_downloads_and_loads_yaml(team):
     client = team.client(team.manager)
     text = client.get("/p/study/scheme/1.yaml").content.replace(b"code: NOT", b"code: OK")
-    client.post("/p/study/scheme/", {"file": SimpleUploadedFile("s.yaml", text), "based_on": 1})
+    stamp = stamp_of(current_version(team.project))
+    client.post("/p/study/scheme/", {"file": SimpleUploadedFile("s.yaml", text), "based_on": stamp})
     assert scheme_of(team.project).leaves[0] == "OK"
     assert b"incomplete" in client.post("/p/study/scheme/", {"tree": "{", "based_on": 1}).content
     assert team.client(team.researcher).post("/p/study/scheme/", {}).status_code == 403

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.schemes.loading import LARGEST_FILE, current_version, scheme_as_yaml, scheme_from_yaml
-from annotation.schemes.versions import change_scheme, plan_change
+from annotation.schemes.versions import change_scheme, plan_change, stamp_of
 from tiebreak.commands import Reply, TiebreakCommand, positive
 from tiebreak.errors import Refusal
 from tiebreak.jobs.running import run_here
@@ -54,7 +54,7 @@ def _load(project: Project, path: Path, given: dict[str, str], dry_run: bool) ->
     if not dry_run:
         if not version.applied:
             run_here("convert-labels", project, {})
-        if not change_scheme(project, new, given, version.number).applied:
+        if not change_scheme(project, new, given, stamp_of(version)).applied:
             run_here("convert-labels", project, {})
     number = version.number + plan.new_version
     lines = [
