@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.core.cache import cache
 from django.db import connection
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import Case, Q, QuerySet, Value, When
 from django.utils import timezone
 from xxhash import xxh3_64_hexdigest
 
@@ -46,7 +46,8 @@ def _work_out(votes: QuerySet[Vote], scheme: Scheme, level: Level) -> dict[int, 
 
     from annotation.agreement import habits
 
-    outcome = Case(When(item__state=Item.State.SETTLED, then="item__label"), default=Value(""))
+    compared = Q(item__state=Item.State.SETTLED) & ~Q(item__settled_by="single")  # a lone vote is its own outcome
+    outcome = Case(When(compared, then="item__label"), default=Value(""))
     query = votes.order_by("created_at", "pk").values_list("item", "annotator", "label", outcome, "seconds").query
     places = {name: place for place, name in enumerate(scheme.answers)}
     shape = np.dtype([("item", int), ("person", int), ("label", int), ("outcome", int), ("seconds", float)])

@@ -37,3 +37,9 @@ def share(value: float | None) -> str:
 @register.filter
 def coefficient(value: float | None) -> str:
     return number(value, digits=2)
+
+
+@register.filter
+def arm_title(arm: str) -> str:
+    """The arm of `sample --all` must not read as if it were all the arms."""
+    return "whole pool" if arm == "all" else arm

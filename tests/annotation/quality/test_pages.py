@@ -30,6 +30,13 @@ def cells(response):
     return [(html.unescape(url), int(posts)) for url, posts in links]
 
 
+def test_the_arm_of_a_whole_pool_is_told_apart_from_every_arm(team):
+    for arm in ("all", "random"):
+        team.label("NOT", "NOT", arm=arm)
+    links = re.search(r'aria-label="Sampling arm">(.*?)</nav>', get(team, "agreement").text)[1]
+    assert re.findall(r">([^<]+)</a>", links) == ["every arm", "whole pool", "random"]
+
+
 @pytest.mark.parametrize("level", ["A", "B", "C", "whole"])
 def test_every_cell_opens_as_many_posts_as_it_counts(team, level):
     ballots = [("NOT", "NOT"), ("NOT", IND), (IND, "NOT"), (IND, GRP, GRP), (UNT, IND), ("OFF", IND), ("OFF/TIN", GRP)]
