@@ -56,7 +56,7 @@ def direction_of(text: str) -> str:
     return "rtl" if leftward and 2 * sum(leftward) + leftward[0] > len(leftward) else "ltr"
 
 
-def _passage(text: str, find_terms: Spans | None) -> dict[str, Any]:
+def passage(text: str, find_terms: Spans | None) -> dict[str, Any]:
     return {"parts": parts_of(text, find_terms(text) if find_terms else ()), "dir": direction_of(text)}
 
 
@@ -65,7 +65,7 @@ def present(post: Post, project: Project, find_terms: Spans | None = None) -> di
     metadata = post.metadata if project.context_column and isinstance(post.metadata, dict) else {}
     context = metadata.get(project.context_column)
     context = "\n".join(map(str, context)) if isinstance(context, list) else "" if context is None else str(context)
-    return _passage(post.text, find_terms) | {
+    return passage(post.text, find_terms) | {
         "lang": post.language if post.language not in ("", "un", "und") else project.language,
-        "context": _passage(context, find_terms) if context.strip() else None,
+        "context": passage(context, find_terms) if context.strip() else None,
     }

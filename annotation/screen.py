@@ -24,6 +24,15 @@ def preferences_of(project: Project, user: User) -> Preferences:
     return preferences
 
 
+def browser_setup(preferences: Preferences) -> dict[str, Any]:
+    """What the scripts of both screens need: labelling and adjudicating count towards one break."""
+    return {
+        # Two installations on one address, such as the demo and a real one, must not share an outbox.
+        "store": f"tiebreak:{preferences.project.keyed_hash(f'outbox {preferences.user_id}')}",
+        "breakMinutes": preferences.break_minutes,
+    }
+
+
 def term_finder(preferences: Preferences) -> Spans | None:
     """Every lexicon of the project applies to every post, so a mask says nothing of how a post was drawn."""
     if not preferences.mask:

@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.display import present
+from annotation.display import passage, present
 from annotation.models import Item
 from annotation.protection import needs_consent, protection_of
 from annotation.queue.ledger import Ledger
@@ -18,6 +19,7 @@ from annotation.queue.voting import adjudicate
 from annotation.schemes.loading import scheme_of
 from annotation.schemes.tree import Scheme, prefixes
 from annotation.schemes.wording import in_own_language, label_title
+from annotation.screen import browser_setup, preferences_of, term_finder
 from annotation.study.disputes import open_next, opinions, waiting
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -56,21 +58,24 @@ def _choices(scheme: Scheme, ledger: Ledger) -> list[dict[str, Any]]:
     ]
 
 
+@never_cache
 @project_page(Can.ADJUDICATE)
 @translated
 def next_dispute(request: ProjectRequest, project: Project) -> HttpResponse:
-    if needs_consent(protection_of(project), request.user):
-        return redirect("wellbeing", project.slug)  # which asks for it
+    preferences, protection = preferences_of(project, request.user), protection_of(project)
+    if preferences.pk is None or needs_consent(protection, request.user):
+        return redirect(f"{reverse('wellbeing', args=[project.slug])}?next=adjudicate")
     stuck, after = bool(request.GET.get("stuck")), request.GET.get("after", "")
     me, queues = annotator_for(project, request.user), [waiting(project), waiting(project, stuck=True)]
     context: dict[str, Any] = {"stuck": stuck, "disputed_count": queues[0].count(), "stuck_count": queues[1].count()}
+    context |= {"preferences": preferences, "protection": protection, "setup": browser_setup(preferences)}
     if ledger := open_next(queues[stuck], me, int(after[:18]) if after.isdecimal() else 0):
-        item, scheme = ledger.item, scheme_of(project)
+        item, scheme, find_terms = ledger.item, scheme_of(project), term_finder(preferences)
         names = dict(project.annotators.values_list("pk", "name")) if Can.MANAGE.held_by(request.role) else {}
         names[me.pk] = _("you")
         context |= {
             "item": item,
-            "shown": present(item.post, project),
+            "shown": present(item.post, project, find_terms),
             "label_now": label_title(scheme, item.label),
             "earlier": item.adjudications.order_by("pk").last(),
             "choices": _choices(scheme, ledger),
@@ -78,6 +83,7 @@ def next_dispute(request: ProjectRequest, project: Project) -> HttpResponse:
                 opinion
                 | {"kind": KINDS[opinion["kind"]], "name": names.get(opinion["annotator"])}
                 | {"title": label_title(scheme, opinion["label"] or "")}
+                | {"shown_note": passage(opinion["note"], find_terms)}
                 for opinion in opinions(ledger)
             ],
         }

@@ -15,7 +15,7 @@ from annotation.models import Preferences, Protection
 from annotation.protection import give_consent, needs_consent, protection_of, withdraw_consent
 from annotation.schemes.loading import current_version
 from annotation.schemes.wording import describe_question
-from annotation.screen import HISTORY, preferences_of
+from annotation.screen import HISTORY, browser_setup, preferences_of
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -60,10 +60,8 @@ def label(request: ProjectRequest, project: Project) -> HttpResponse:
 def _setup(project: Project, preferences: Preferences, protection: Protection) -> dict[str, Any]:
     version = current_version(project)
     routes = ("assignments", "history", "guideline-seen")
-    return {
+    return browser_setup(preferences) | {
         "annotator": preferences.user_id,
-        # Two installations on one address, such as the demo and a real one, must not share an outbox.
-        "store": f"tiebreak:{project.keyed_hash(f'outbox {preferences.user_id}')}",
         "csrfCookie": settings.CSRF_COOKIE_NAME,
         "urls": {route: reverse(f"api-{route}", args=[project.slug]) for route in routes},
         "scheme": version.number,
@@ -72,7 +70,6 @@ def _setup(project: Project, preferences: Preferences, protection: Protection) -
         "history": HISTORY,
         "dailyLimit": protection.daily_limit,
         "blur": preferences.blur,
-        "breakMinutes": preferences.break_minutes,
     }
 
 
@@ -83,7 +80,8 @@ def wellbeing(request: ProjectRequest, project: Project) -> HttpResponse:
     preferences, protection = preferences_of(project, request.user), protection_of(project)
     if "withdraw" in request.POST:
         withdraw_consent(project, request.user)
-        return redirect("wellbeing", project.slug)
+        return redirect(request.get_full_path())
+    adjudicating = request.GET.get("next") == "adjudicate"
     first_time, ask_consent = preferences.pk is None, needs_consent(protection, request.user)
     form = PreferencesForm(request.POST or None, instance=preferences)
     if not project.lexicons.exists():
@@ -98,12 +96,13 @@ def wellbeing(request: ProjectRequest, project: Project) -> HttpResponse:
             seen = preferences.guideline_seen or guideline_number_for(project, request.user)
             chosen = form.cleaned_data | {"guideline_seen": seen}
             Preferences.objects.update_or_create(project=project, user=request.user, defaults=chosen)
-            return redirect("label", project.slug)
+            return redirect("adjudicate" if adjudicating else "label", project.slug)
     context = {
         "form": form,
         "protection": protection,
         "consent": render_markdown(protection.consent_text),
         "ask_consent": ask_consent,
+        "adjudicating": adjudicating,
         "starting": first_time or ask_consent,
     }
     return render(request, "annotation/wellbeing.html", context)

@@ -10,7 +10,7 @@ from annotation.quality.own_work import outvoted, own_figures, show_outvoted
 from annotation.queue.people import annotator_for
 from annotation.schemes.loading import current_version
 from annotation.schemes.wording import label_title
-from annotation.screen import preferences_of
+from annotation.screen import preferences_of, term_finder
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
@@ -27,6 +27,8 @@ def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
         return redirect("wellbeing", project.slug)
     person, scheme = annotator_for(project, request.user), current_version(project.pk).scheme
     figures, preferences = own_figures(person, scheme), preferences_of(project, request.user)
+    preferences.blur |= preferences.pk is None  # they have had no content warning
+    find_terms = term_finder(preferences)
     asked = request.GET.get("page", "")
     page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 7 else 1
     found = list(outvoted(person).values_list("pk", flat=True)[(page - 1) * POSTS_PER_PAGE :][: POSTS_PER_PAGE + 1])
@@ -38,10 +40,14 @@ def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
             if figures["labels"][label]
         ],
         "outvoted": [
-            (present(vote.item.post, project), label_title(scheme, vote.label), label_title(scheme, vote.item.label))
+            (
+                present(vote.item.post, project, find_terms),
+                label_title(scheme, vote.label),
+                label_title(scheme, vote.item.label),
+            )
             for vote in show_outvoted(person, found[:POSTS_PER_PAGE])
         ],
-        "covered": preferences.blur or preferences.mask,
+        "preferences": preferences,
         "page": page,
         "more": len(found) > POSTS_PER_PAGE,
     }

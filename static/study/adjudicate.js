@@ -1,4 +1,5 @@
 // The labelling screen's keys choose a label, level by level. Then type a reason, and press Enter.
+import { breaks } from "../label/clock.js";
 import { ANSWER_KEYS, meaningOf } from "../label/keys.js";
 
 const form = document.getElementById("ruling");
@@ -22,6 +23,13 @@ function answer(place) {
   if (left.length === 1) form.reason.focus();
 }
 
+/** First the post, then its masked words. */
+function reveal() {
+  const veil = document.querySelector(".veil:not([open])");
+  if (veil) veil.open = true;
+  else document.querySelector(".unmask input").checked = true;
+}
+
 function onKey(event) {
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   if (event.target === form.reason) return event.key === "Escape" && form.reason.blur();
@@ -30,6 +38,7 @@ function onKey(event) {
   else if (meaning === "back") narrow(typed.slice(0, -1));
   else if (meaning === "resume") narrow([]);
   else if (meaning === "skip") document.getElementById("later").click();
+  else if (meaning === "reveal" && event.target === document.body) reveal();
   else if (meaning === "accept" && event.target === document.body) form.requestSubmit();
   else return;
   event.preventDefault();
@@ -40,4 +49,11 @@ for (const choice of choices) {
   const caps = keys.map((key) => Object.assign(document.createElement("kbd"), { textContent: key }));
   if (keys.every(Boolean)) choice.parentElement.querySelector(".keys").append(...caps);
 }
-if (form) document.addEventListener("keydown", onKey);
+if (form) {
+  document.addEventListener("keydown", onKey);
+  form.addEventListener("submit", breaks.noteAnswer);
+  if (breaks.due()) {
+    breaks.taken();
+    document.getElementById("break").hidden = false;
+  }
+}

@@ -1,11 +1,13 @@
 import pytest
 from django.urls import reverse
+from playwright.sync_api import expect
 
-from annotation.models import Assignment, Item, Protection, Vote
+from annotation.models import Assignment, Item, Preferences, Protection, Vote
 from annotation.queue.claiming import claim
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate, cast_vote, flag, skip
 from annotation.study.disputes import open_next, waiting
+from collection.lexicons.terms import Entry, create_lexicon
 from tests.support.rules import GRP, IND, OTH, UNT
 from tests.support.team import Team
 from tiebreak.errors import TooLate
@@ -54,6 +56,7 @@ def test_a_stuck_item_can_be_ruled_on_and_its_reader_never_votes(team):
     [held] = claim(team.project, team.annotators[2], 1)
     assert not waiting(team.project, stuck=True).exists()
     skip(held)
+    Preferences.objects.create(project=team.project, user=team.manager)
     page = team.client(team.manager).get("/p/study/adjudicate/?stuck=1")
     assert page.context["item"] == item
     assert claim(team.project, team.manager, 1) == []
@@ -81,6 +84,7 @@ def test_two_adjudicators_get_different_items_while_there_are_enough(team):
 def test_adjudicating_by_keyboard(transactional_db, visit):
     team = Team()
     first, second = (team.label(IND, GRP, "NOT", text=text) for text in ("<b>you</b> lot @sam", "second post"))
+    Preferences.objects.create(project=team.project, user=team.adjudicator)
     page = visit(team.adjudicator, "/p/study/adjudicate/")
     assert page.inner_text("#dispute .subject").strip() == "<b>you</b> lot @USER"
     with page.expect_navigation():
@@ -98,9 +102,38 @@ def test_adjudicating_by_keyboard(transactional_db, visit):
     assert first.adjudications.get().label == UNT
 
 
+def test_adjudicators_get_the_warning_and_their_own_choices(transactional_db, visit):
+    team = Team()
+    create_lexicon(team.project, "words", [Entry("clown")])
+    flag(team.label(IND, GRP, OTH, text="what a clown").assignments.get(seat=0), "says clown")
+    team.label(IND, GRP, OTH)
+    page = visit(team.adjudicator, "/p/study/adjudicate/")
+    expect(page.get_by_role("heading", name="Content warning")).to_be_visible()
+    page.get_by_label("Mask words").check()
+    page.get_by_label("Blur each post").check()
+    with page.expect_navigation():
+        page.click("#start")
+    seen = []
+    for _ in range(3):
+        text = page.inner_text("main")
+        seen.append(("what a" in text, text.count("clown")))
+        page.keyboard.press("Space")
+    assert seen == [(False, 0), (True, 0), (True, 2)]
+
+    expect(page.locator("#break")).to_be_hidden()
+    store = page.evaluate("JSON.parse(document.getElementById('setup').textContent).store")
+    an_hour = (
+        "store => localStorage[`${store}:stretch`] = JSON.stringify({began: Date.now() - 36e5, latest: Date.now()})"
+    )
+    page.evaluate(an_hour, store)
+    page.reload()
+    expect(page.locator("#break")).to_be_visible()
+
+
 def test_consent_comes_before_any_dispute(team):
     team.label(IND, GRP, OTH)
+    Preferences.objects.create(project=team.project, user=team.adjudicator)
     Protection.objects.create(project=team.project, consent_text="I agree.")
     client = team.client(team.adjudicator)
-    assert client.get("/p/study/adjudicate/").url == reverse("wellbeing", args=["study"])
+    assert client.get("/p/study/adjudicate/").url == reverse("wellbeing", args=["study"]) + "?next=adjudicate"
     assert client.post(DISPUTES, {}, "application/json").status_code == 403

@@ -93,6 +93,8 @@ def test_the_whole_loop(instance, new_page, tmp_path):
         expect(tie_breaks).to_have_text("2" if number == 1 else "0")
     expect(researcher.get_by_text("75.0%").first).to_be_visible()
     admin.goto("/p/study/adjudicate/")
+    with admin.expect_navigation():
+        admin.click("#start")
     expect(admin.locator("#dispute .subject")).to_have_text("That club is full of clowns")
     admin.keyboard.type("212its members\n")
     expect(admin.locator("#nothing-waiting")).to_be_visible()

@@ -16,6 +16,7 @@ from annotation.queue.claiming import claim
 from annotation.queue.enqueue import enqueue
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import cast_vote, skip
+from collection.lexicons.terms import Entry, create_lexicon
 from tests.support.tallies import add_votes
 from tests.support.team import command
 from tiebreak.errors import TooLate
@@ -43,6 +44,15 @@ def test_volume_time_and_label_mix(team):
         (1, 1),
     ]
     assert (own["dawid_skene"], own["warnings"], found["annotator2"]["median_seconds"]) == (None, [], None)
+
+
+def test_a_lone_vote_is_not_compared_with_itself(team):
+    team.label("NOT", UNT, UNT)
+    Round.objects.update(votes_per_item=1)
+    team.round.refresh_from_db()
+    assert team.label("NOT").settled_by == "single"
+    own = figures(team)["annotator0"]
+    assert (own["votes"], own["matched"], own["settled"]) == (2, 0, 1)
 
 
 def test_someone_who_always_gives_one_answer_is_unreliable_and_warned_of(team):
@@ -123,6 +133,15 @@ def test_my_work_shows_closed_posts_that_went_against_me_and_locks_them(team):
     assert [lease.item.post.text for lease in Assignment.objects.filter(outcome_shown=True)] == ["outvoted @someone"]
     assert "No closed post has gone against" in my_work(team, bob)
     assert "No closed post has gone against" in my_work(team, cy)
+
+
+def test_my_work_follows_my_choices_and_covers_posts_until_i_have_made_them(team):
+    create_lexicon(team.project, "words", [Entry("clown")])
+    team.label("NOT", UNT, UNT, text="what a clown")
+    assert 'class="veil"' in my_work(team, team.annotators[0])
+    team.project.preferences.create(user=team.annotators[0], mask=True)
+    page = my_work(team, team.annotators[0])
+    assert ('class="veil"' in page, '<span class="term">clown</span>' in page) == (False, True)
 
 
 def test_an_answer_that_was_shown_as_outvoted_cannot_be_changed(team):
