@@ -38,15 +38,14 @@ def term_finder(preferences: Preferences) -> Spans | None:
     if not preferences.mask:
         return None
     lexicons = preferences.project.lexicons.all()
-    matcher = _matcher(
-        frozenset(text for each in lexicons for text in active_rows(each).values_list("text", flat=True))
-    )
+    terms = frozenset(text for each in lexicons for text in active_rows(each).values_list("text", flat=True))
+    matcher = _matcher(terms, preferences.project.language)
     return lambda text: [(match.start, match.end) for match in matcher.spans(text)]
 
 
 @lru_cache(maxsize=8)
-def _matcher(terms: frozenset[str]) -> Matcher:
-    return Matcher(terms)
+def _matcher(terms: frozenset[str], language: str) -> Matcher:
+    return Matcher(terms, language)
 
 
 def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
