@@ -116,9 +116,9 @@ def lines(cell: Cell, result: dict) -> list[list[str]]:
         beside = [f"{name} {models[name][number]['macro_f1']:.3f}" for name in others if name in models]
         if cell.recipe == "severity":
             metric = "auc" if cell.options else "kappa"
-            beside = [
-                f"{metric} of {name} {levels[0][metric]:.3f}" for name, levels in models.items() if "forest" in name
-            ]
+            for setting in ("plain", "smote", "all"):
+                score, name = max((each[0][metric], name) for name, each in models.items() if name.endswith(setting))
+                beside.append(f"top {metric} {score:.3f} ({name})")
         if best["without_overlap"]:
             beside.append(f"without overlap {best['without_overlap']['macro_f1']:.3f}")
         beside += [f"{name} failed" for name in result["failures"]]

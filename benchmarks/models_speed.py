@@ -1,7 +1,8 @@
 """Time `soft-voting` on Davidson's tweets against the same models as separate scikit-learn pipelines.
 
 Both sides rank six models by three folds of the training split, refit them, and vote with the best three and five.
-The pipelines' votes reuse their members' probabilities. Tiebreak's time also covers its report and stored model.
+The pipelines' votes reuse their members' probabilities. Tiebreak's time also covers its snapshot, report and stored
+model. Tiebreak grows its forest on all cores and the pipelines on one, their default, so read the CPU time too.
 """
 
 import argparse

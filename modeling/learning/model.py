@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
+from joblib import parallel_config
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
@@ -20,6 +21,7 @@ from modeling.learning.rewriting import Speller, augment
 from modeling.learning.texts import Context, Texts
 
 Balance = Literal["none", "weights", "smote", "eda"]
+THREADED_ROWS = 1000
 
 
 @dataclass(eq=False)
@@ -99,7 +101,9 @@ class TextModel(ClassifierMixin, BaseEstimator):
             learner.set_params(class_weight="balanced")
         elif self.balance == "weights":
             extra["sample_weight"] = compute_sample_weight("balanced", y)
-        self.learner_ = learner.fit(dense_if_small(X) if isinstance(learner, TREES) else X, y, **extra)
+        # A forest grows the same trees on any number of cores. Threads cost more than they save on a small one.
+        with parallel_config("threading", n_jobs=-1 if len(y) > THREADED_ROWS else 1):
+            self.learner_ = learner.fit(dense_if_small(X) if isinstance(learner, TREES) else X, y, **extra)
 
     def predict_proba(self, X: Texts | Iterable[str]) -> Array:
         texts = self._corrected(Texts.of(X))
