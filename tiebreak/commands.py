@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -44,7 +45,7 @@ class TiebreakCommand(BaseCommand):
         parser.add_argument("--json", action="store_true", help="print one JSON document")
         return parser
 
-    def add_actions(self, parser: ArgumentParser, **helps: str) -> list[ArgumentParser]:
+    def add_actions(self, parser: ArgumentParser, **helps: str) -> Sequence[ArgumentParser]:
         """Sub-commands such as `member add`. The chosen one is `options["action"]`."""
         actions = parser.add_subparsers(dest="action", required=True, parser_class=OneLineParser)
         parsers = [actions.add_parser(name, help=text, description=text) for name, text in helps.items()]
