@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 pins:
 	$(COMPILE) --output-file requirements.txt
-	$(COMPILE) --extra dev --extra parquet --extra fasttext --constraint requirements.txt --output-file requirements-dev.txt
+	$(COMPILE) --extra dev --extra parquet --extra fasttext --extra s3 --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tiebreak needs Python 3.11+: make PYTHON=...")'
