@@ -10,6 +10,8 @@ from annotation.models import Snapshot
 from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Project
 
+__all__ = ["Artifact", "Resource", "Run"]
+
 
 class Resource(models.Model):
     """Word vectors or a thesaurus, converted once into the form that runs read."""

@@ -1,0 +1,1 @@
+from modeling.models.runs import *
