@@ -52,6 +52,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "tiebreak.web.reload_when_signed_out",
+    "tiebreak.projects.audit.note_the_caller",
 ]
 ROOT_URLCONF = "tiebreak.urls"
 TEMPLATES = [

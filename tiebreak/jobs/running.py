@@ -15,6 +15,7 @@ from tiebreak.jobs.kinds import FanOut, kind_named
 from tiebreak.jobs.lifecycle import abandon_job, cancel_job, end_job, fan_out, new_claim, start_job, sweep
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Cancelled, Progress, on_terminal
+from tiebreak.projects.audit import acting_for
 from tiebreak.projects.models import Project
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def run_job(job_id: int, progress: Progress | None = None) -> None:
     progress.lines = job.log.splitlines()
     progress.cancelled = job.cancel_requested
     try:
-        with _heartbeat(job, progress):
+        with _heartbeat(job, progress), acting_for(job):
             progress.check()
             result = kind_named(job.kind).run(job, progress)
     except Cancelled:

@@ -15,15 +15,20 @@ from tiebreak.errors import Refusal
 from tiebreak.projects.models import Member, Project, Role
 from tiebreak.web import View
 
+# In an archived project people act under these roles instead, so every check of a role makes it read-only.
+KEEPER, VISITOR = "keeper", "visitor"
+ONCE_ARCHIVED: dict[str, str] = {Role.MANAGER: KEEPER, Role.RESEARCHER: Role.RESEARCHER}
+
 
 class Can(Enum):
     """A power, with the roles that have it."""
 
-    ENTER = tuple(Role)
+    ENTER = (*Role, KEEPER, VISITOR)
     LABEL = (Role.ANNOTATOR, Role.ADJUDICATOR, Role.MANAGER)
     ADJUDICATE = (Role.ADJUDICATOR, Role.MANAGER)
-    READ = (Role.RESEARCHER, Role.MANAGER)
+    READ = (Role.RESEARCHER, Role.MANAGER, KEEPER)
     MANAGE = (Role.MANAGER,)
+    GOVERN = (Role.MANAGER, KEEPER)  # members, takedowns, the audit log, archiving and deleting
 
     def held_by(self, role: str) -> bool:
         return role in self.value
@@ -49,7 +54,12 @@ def enter(user: User, power: Can, **lookup: Any) -> tuple[Project, str]:
     for project in Project.objects.filter(**lookup).annotate(role=own_role):
         if role := Role.MANAGER if user.is_superuser else project.role:
             if not power.held_by(role):
-                raise PermissionDenied(f"This needs the role {' or '.join(power.value)}; yours is {role}.")
+                needed = " or ".join(name for name in power.value if name in Role.values)
+                raise PermissionDenied(f"This needs the role {needed}; yours is {role}.")
+            if project.archived_at:
+                role = ONCE_ARCHIVED.get(role, VISITOR)
+                if not power.held_by(role):
+                    raise PermissionDenied("This project is archived, so nothing in it can change.")
             return project, role
     raise Http404("No such project.")
 
@@ -68,9 +78,16 @@ def project_page(power: Can) -> Callable[[View], View]:
     return decorate
 
 
-def project_named(slug: str) -> Project:
+def refuse_if_archived(project: Project) -> None:
+    if project.archived_at:
+        raise Refusal(f"{project.slug} is archived. `tiebreak project unarchive {project.slug}` opens it again.")
+
+
+def project_named(slug: str, even_archived: bool = False) -> Project:
     """For commands, whose user owns the data folder and so needs no role."""
     if project := Project.objects.filter(slug=slug).first():
+        if not even_archived:
+            refuse_if_archived(project)
         return project
     known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
     hint = f"There are: {known}." if known else "Create one with `tiebreak project create`."

@@ -18,6 +18,8 @@ class Project(models.Model):
     context_column = models.CharField(max_length=200, blank=True, help_text="The metadata that annotators see.")
     salt = models.CharField(max_length=32, default=new_salt, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True, editable=False)
+    deleting = models.BooleanField(default=False, editable=False, help_text="It is archived, and on its way out.")
 
     def __str__(self) -> str:
         return self.name
@@ -67,3 +69,18 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Event(models.Model):
+    """A line of the audit log. It outlives the account and the project that it names."""
+
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="events")
+    slug = models.CharField("project", max_length=50, blank=True)
+    at = models.DateTimeField(auto_now_add=True)
+    who = models.CharField(max_length=150)
+    through = models.CharField(max_length=10, help_text="page, API, admin, job or command")
+    action = models.CharField(max_length=20)
+    detail = models.TextField()
+
+    def __str__(self) -> str:
+        return self.detail
