@@ -3,139 +3,132 @@
 import logging
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
-from http.client import HTTPConnection, HTTPException
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
 
 import psutil
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
 
 from tiebreak.errors import Refusal
-from tiebreak.jobs.kinds import QUEUES, chores
+from tiebreak.jobs.kinds import chores
 from tiebreak.jobs.lifecycle import STALE_AFTER, hand_back, sweep
+from tiebreak.jobs.models import Job
 from tiebreak.jobs.running import QUIET_HEARTBEAT_S
+from tiebreak.webserver import WebServer
 
 log = logging.getLogger(__name__)
 
 TICK_S = 2
+GLANCE_S = 0.25  # how soon the first job of a queue is noticed
 GRACE_S = 3
-EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+ON_DEMAND = "TIEBREAK_WORKERS_ON_DEMAND"  # tells the web server that an idle queue needs no worker
 
 
 class Server:
-    def __init__(self, host: str, port: int) -> None:
-        self.host, self.port = _free_address(host, port), port
-        self.reachable_at = EVERY_INTERFACE.get(self.host, self.host)
-        self.address = f"http://{_in_url(EVERY_INTERFACE.get(host, host))}:{port}"
-        names = [*settings.ALLOWED_HOSTS, _in_url(host), _in_url(self.host)]
-        if self.host in EVERY_INTERFACE:
-            own = [address.address for card in psutil.net_if_addrs().values() for address in card]
-            names += [socket.gethostname(), *map(_in_url, own)]
-        self.environment = os.environ | {"TIEBREAK_ALLOWED_HOSTS": ",".join(names), "TIEBREAK_HOME": str(settings.HOME)}
-        self.children: dict[str, subprocess.Popen[bytes]] = {}
+    """Runs the web server, the scheduler, or both. With both, it also starts a queue's worker once that has a job."""
+
+    def __init__(self, web: WebServer | None, schedules: bool) -> None:
+        self.web, self.schedules = web, schedules
+        self.runs_workers = bool(web) and schedules
+        self.web_process: BaseProcess | None = None
+        self.workers: dict[str, subprocess.Popen[bytes]] = {}
         self.stopping = threading.Event()
 
     def run(self, on_ready: Callable[[], None]) -> None:
+        os.environ.update({"TIEBREAK_HOME": str(settings.HOME), ON_DEMAND: "1" if self.runs_workers else ""})
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if (number := getattr(signal, name, None)) and (name != "SIGHUP" or not signal.getsignal(number)):
                 signal.signal(number, lambda *_: self.stopping.set())  # `nohup` has set SIGHUP aside already
         try:
-            self._spawn("web")
-            if self._web_is_ready():
+            if not self.web or self._start_web(self.web):
                 on_ready()
-                self._open_broker()
-                for queue in QUEUES:  # only now, so that they do not slow the first page
-                    self._spawn(queue)
                 self._supervise()
         finally:
             self._stop()
 
-    def _spawn(self, name: str) -> None:
-        processes = 1 if connection.vendor == "sqlite" else min(os.cpu_count() or 1, 4)
-        web = [
-            *("granian", "tiebreak.wsgi:application", "--interface", "wsgi", "--no-ws", "--log-level", "error"),
-            *("--host", self.host, "--port", str(self.port), "--workers", str(processes), "--blocking-threads", "4"),
-            *("--workers-kill-timeout", "1"),
-        ]
-        words = web if name == "web" else ["tiebreak", "worker", name]
-        # Not the user's folder, whose own modules could shadow ours. A checkout need not be installed.
-        folder = settings.HOME if settings.ASSETS == settings.PACKAGE else settings.ASSETS
-        self.children[name] = subprocess.Popen(
-            [sys.executable, "-m", *words],
-            cwd=folder,
-            env=self.environment,
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
-        )
-
-    def _web_is_ready(self) -> bool:
+    def _start_web(self, web: WebServer) -> bool:
+        self.web_process = web.start(untouched=not settings.DEMO)
         while not self.stopping.wait(0.02):
-            if self.children["web"].poll() is not None:
+            if not self.web_process.is_alive():
                 raise Refusal("The web server did not start; its message is above.")
-            with suppress(OSError, HTTPException), closing(HTTPConnection(self.reachable_at, self.port, 30)) as client:
-                client.request("GET", "/healthz")
-                if client.getresponse().status == 200:
-                    return True
+            if web.answers():
+                return True
         return False
 
-    def _open_broker(self) -> None:
-        """Create the SQLite broker's tables before the workers race to, and clear old messages, which it keeps."""
-        if not settings.REDIS_URL:
-            from tiebreak.jobs.broker import app
-
-            with app.connection_for_write() as broker:
-                for queue in QUEUES:
-                    broker.default_channel.queue_declare(queue)
-                    broker.default_channel.queue_purge(queue)
-        sweep(ring_all=True)
-
     def _supervise(self) -> None:
+        if self.schedules:
+            _attempt(sweep, ring_all=True)
         ticked_at = time.time()
-        while not self.stopping.wait(TICK_S):
+        while not self.stopping.wait(GLANCE_S):
+            if self.runs_workers:
+                _attempt(self._start_needed_workers)
+            waited = time.time() - ticked_at
             # After a laptop has slept, every job looks silent until its next heartbeat.
-            if time.time() - ticked_at > STALE_AFTER.total_seconds() / 2 and self.stopping.wait(2 * QUIET_HEARTBEAT_S):
+            if waited > STALE_AFTER.total_seconds() / 2 and self.stopping.wait(2 * QUIET_HEARTBEAT_S):
                 return
-            for name, child in list(self.children.items()):
-                if child.poll() is not None:
-                    log.warning("The %s process ended with status %s, and is started again.", name, child.returncode)
-                    self._spawn(name)
-            for task in (sweep, *chores()):
-                try:
-                    task()
-                except Exception:
-                    log.exception("%s failed, and will be tried again.", task.__name__)
-                    connection.close()
-            ticked_at = time.time()
+            if not 0 <= waited < TICK_S:
+                self._tick()
+                ticked_at = time.time()
+
+    def _tick(self) -> None:
+        if self.web and self.web_process and not self.web_process.is_alive():
+            log.warning("The web server ended with status %s, and is started again.", self.web_process.exitcode)
+            self.web_process = self.web.start(untouched=False)
+        for queue, worker in list(self.workers.items()):
+            if worker.poll() is not None:
+                log.warning("The %s worker ended with status %s; a job will start another.", queue, worker.returncode)
+                del self.workers[queue]
+        if self.schedules:
+            for task in (sweep, *chores(), (settings.HOME / "scheduler-alive").touch):
+                _attempt(task)
+
+    def _start_needed_workers(self) -> None:
+        waiting: set[str] = set()
+        with suppress(DatabaseError):  # the sweep reports it, and connects anew
+            waiting = set(Job.objects.filter(state=Job.State.QUEUED, foreground=False).values_list("queue", flat=True))
+        for queue in waiting - self.workers.keys():
+            _attempt(_clear_broker, queue=queue)
+            # Not the user's folder, whose own modules could shadow ours. A checkout need not be installed.
+            folder = settings.HOME if settings.ASSETS == settings.PACKAGE else settings.ASSETS
+            self.workers[queue] = subprocess.Popen(
+                [sys.executable, "-m", "tiebreak", "worker", queue],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=sys.stderr,
+            )
+            sweep(ring_all=True)
 
     def _stop(self) -> None:
         family = psutil.Process().children(recursive=True)
-        for child in self.children.values():
+        for child in filter(None, (self.web_process, *self.workers.values())):
             child.terminate()
         for survivor in psutil.wait_procs(family, timeout=GRACE_S)[1]:
             with suppress(psutil.NoSuchProcess):
                 survivor.kill()
         psutil.wait_procs(family, timeout=GRACE_S)
-        hand_back({process.pid for process in family})
+        if self.workers:
+            hand_back({process.pid for process in family})
 
 
-def _free_address(host: str, port: int) -> str:
-    """Granian shares a port silently with whoever has it, so try it first."""
-    if not 0 < port < 65536:
-        raise Refusal(f"{port} is not a port: choose one from 1 to 65535.")
+def _attempt(task: Callable[..., None], **arguments: object) -> None:
     try:
-        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        socket.create_server(address, family=family).close()
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise Refusal(f"Cannot listen on {host}:{port}: {cause}. Choose another with --host or --port.") from None
-    return str(address[0])
+        task(**arguments)
+    except Exception:
+        log.exception("%s failed, and will be tried again.", task.__name__)
+        connection.close()
 
 
-def _in_url(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+def _clear_broker(queue: str) -> None:
+    """Create the SQLite broker's tables before the workers race to, and clear old messages, which it keeps."""
+    if not settings.REDIS_URL:
+        from tiebreak.jobs.broker import app
+
+        with app.connection_for_write() as broker:
+            broker.default_channel.queue_declare(queue)
+            broker.default_channel.queue_purge(queue)

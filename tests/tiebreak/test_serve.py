@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -24,25 +25,60 @@ def worker(instance):
     return next((child for child in children if child.is_running() and child.cmdline()[-1:] == ["default"]), None)
 
 
-def test_serve_runs_jobs_replaces_a_killed_worker_and_stops_everything_on_ctrl_c(instance):
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def is_healthy(instance):
+    with suppress(requests.ConnectionError):
+        return requests.get(f"{instance.url}/healthz", timeout=60).ok
+
+
+def test_serve_runs_jobs_replaces_what_is_killed_and_stops_everything_on_ctrl_c(instance):
     greeting = instance.start()
     assert "Create the admin account" in requests.get(greeting["link"], timeout=30).text
     assert requests.get(instance.url, timeout=30).url.endswith("/sign-in/?next=/")
     assert "Traceback" not in requests.get(f"{instance.url}/nowhere", timeout=30).text
 
     instance.run("project", "create", "study")
+    assert not worker(instance)  # until its queue has a job
+    instance.python(START_JOB)
     first = wait_for(lambda: worker(instance))
+    wait_for(lambda: instance.python(JOB_STATES) == "failed")
     first.kill()
     # A job that the dead worker held, and one that comes while no worker runs. Both end, as there is no gold.
-    held = f"Job.objects.update(state='running', claim='{socket.gethostname()} {first.pid} a')"
+    held = f"Job.objects.filter(state='queued').update(state='running', claim='{socket.gethostname()} {first.pid} a')"
     instance.python(START_JOB + held + START_JOB)
-    wait_for(lambda: instance.python(JOB_STATES) == "failed failed")
+    wait_for(lambda: instance.python(JOB_STATES) == "failed failed failed")
+
+    [granian] = [child for child in psutil.Process(instance.server.pid).children() if child.children()]
+    serving = granian.children()
+    granian.kill()
+    wait_for(lambda: all(map(has_ended, serving)))
+    wait_for(lambda: is_healthy(instance))
 
     family = psutil.Process(instance.server.pid).children(recursive=True)
     assert {os.getpgid(child.pid) for child in family} == {instance.server.pid}
     os.killpg(instance.server.pid, signal.SIGINT)
     assert instance.server.wait(30) == 0
-    assert psutil.wait_procs(family, timeout=10)[1] == []
+    wait_for(lambda: all(map(has_ended, family)))
+
+
+def test_the_web_server_and_the_scheduler_run_alone(instance):
+    instance.run("project", "create", "study")
+    instance.python(START_JOB + f"Job.objects.update(state='running', claim='{socket.gethostname()} 99999999 a')")
+    instance.start("--only", "web")
+    assert is_healthy(instance)
+    assert instance.python(JOB_STATES) == "running"
+    instance.kill()
+
+    instance.start("--only", "scheduler")
+    wait_for((instance.home / "scheduler-alive").exists)
+    assert instance.python(JOB_STATES) == "queued"
+    assert not is_healthy(instance)
+    assert not psutil.Process(instance.server.pid).children()
 
 
 def test_a_mistake_is_one_line_on_standard_error(instance):

@@ -11,6 +11,7 @@ from tiebreak.commands import TiebreakCommand
 from tiebreak.projects.models import Link
 from tiebreak.projects.tokens import full_url, issue_link, remember_address
 from tiebreak.serving import Server
+from tiebreak.webserver import WebServer
 
 
 class Command(TiebreakCommand):
@@ -18,10 +19,15 @@ class Command(TiebreakCommand):
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--demo", action="store_true", help="serve a demo project, from a data folder of its own")
+        parser.add_argument("--only", choices=("web", "scheduler"), help="run one part, beside workers of your own")
 
     def run(self, **options: Any) -> None:
-        server = Server(options["host"], options["port"])
-        remember_address(server.address)
+        if options["only"] == "scheduler":
+            greeting = json.dumps({"url": None, "link": None}) if options["json"] else "The scheduler is running."
+            Server(None, schedules=True).run(on_ready=lambda: print(greeting, flush=True))
+            return
+        web = WebServer(options["host"], options["port"])
+        remember_address(web.address)
         lines, link = [f"Tiebreak is running at {full_url('/')} (Ctrl-C stops it)"], None
         if options["demo"]:
             link = full_url(import_string("modeling.demo.setup.prepare_demo")())
@@ -31,4 +37,4 @@ class Command(TiebreakCommand):
             link = full_url(issue_link(Link.Purpose.FIRST_ADMIN))
             lines.append(f"Create the admin account (this link works once): {link}")
         greeting = json.dumps({"url": full_url("/"), "link": link}) if options["json"] else "\n".join(lines)
-        server.run(on_ready=lambda: print(greeting, flush=True))
+        Server(web, schedules=not options["only"]).run(on_ready=lambda: print(greeting, flush=True))
