@@ -22,6 +22,7 @@ _ADD = """
     INSERT INTO annotation_tally (id, round_id, arm, kind, major, minor, what, items) VALUES {}
     ON CONFLICT (id) DO UPDATE SET items = annotation_tally.items + excluded.items
 """
+_DROP_ZEROS = "DELETE FROM annotation_tally WHERE items = 0 AND id IN ({})"
 _FREE_SHARD = "SELECT n FROM generate_series(0, 999) n WHERE pg_try_advisory_xact_lock(hashtext('tally'), n) LIMIT 1"
 
 
@@ -90,7 +91,7 @@ def recount(changes: Mapping[Facts, int]) -> None:
             cursor.execute(_ADD.format(marks), [value for row in batch for value in row])
             # An item with many votes passes through many patterns, which would otherwise pile up as zeros.
             if lowered := [pk for pk, _, _, kind, *_, items in batch if items < 0 and kind != Kind.STATE]:
-                Tally.objects.filter(pk__in=lowered, items=0).delete()
+                cursor.execute(_DROP_ZEROS.format(", ".join(["%s"] * len(lowered))), lowered)
 
 
 def _row_id(key: Key, shard: int) -> int:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import Http404
 from django.urls import path
 from rest_framework import exceptions, serializers
@@ -19,6 +20,7 @@ from annotation.queue.claiming import claim
 from annotation.queue.voting import cast_vote, flag, skip
 from annotation.screen import preferences_of, recent_answers, situation, term_finder
 from tiebreak.api import caller, validated
+from tiebreak.prepared import prepared
 from tiebreak.projects.access import Can, enter
 from tiebreak.projects.models import Project
 
@@ -70,9 +72,14 @@ def own_project(request: Request, slug: str) -> tuple[Project, User]:
     return enter(user, Can.LABEL, slug=slug)[0], user
 
 
+@prepared
+def _assignment(pk: int, user: User) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(pk=pk, annotator__user=user).select_related("annotator")
+
+
 def own_assignment(request: Request, pk: int) -> Assignment:
     user = annotator(request)
-    for assignment in Assignment.objects.filter(pk=pk, annotator__user=user).select_related("annotator"):
+    for assignment in _assignment(pk, user):
         enter(user, Can.LABEL, pk=assignment.annotator.project_id)
         return assignment
     raise Http404("You have no such assignment.")

@@ -1,7 +1,7 @@
 """Handing out items, and taking back the abandoned ones."""
 
 import random
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -16,6 +16,7 @@ from annotation.queue.checks import unseen_checks, verdict
 from annotation.queue.ledger import EDIT_BATCH, Ledger, change, editing, ledgers_of, locked
 from annotation.queue.people import annotator_for
 from tiebreak.database import batches
+from tiebreak.prepared import prepared, save
 from tiebreak.projects.models import Project
 
 LEASE = timedelta(minutes=30)
@@ -24,12 +25,19 @@ RENEW_AFTER = timedelta(minutes=1)
 # one more with that partner: any less, and two fast people would pile up half-finished items.
 LONGEST_STREAK = 8
 
+_open = Assignment.objects.filter(state=Assignment.State.OPEN)
+_overdue = prepared(lambda now: _open.filter(expires_at__lt=now).values_list("pk")[:1])
+_leases_of = prepared(lambda annotator: _open.filter(annotator=annotator).select_related("item__post"))
+_running_rounds = prepared(lambda project: Round.every.filter(project=project, paused=False))
+_locked_annotator = prepared(lambda pk: Annotator.objects.select_for_update(no_key=True).filter(pk=pk))
+
 
 def claim(project: Project, user: User, count: int) -> list[Assignment]:
     """The user's open assignments, topped up to `count` if there is work."""
-    release(Assignment.objects.filter(expires_at__lt=timezone.now()))
+    if _overdue(now := timezone.now()):
+        release(Assignment.objects.filter(expires_at__lt=now))
     annotator = annotator_for(project, user)
-    running = list(Round.every.filter(project=project, paused=False))
+    running = _running_rounds(project)
     checks = {round.kind: round for round in running if round.is_check}
     if (practice := checks.get(Round.Kind.PRACTICE)) and annotator.practice != Annotator.Practice.PASSED:
         held = _practise(annotator, practice, count)
@@ -83,22 +91,21 @@ def _take_checks(annotator: Annotator, round: Round, count: int) -> list[Assignm
 def _lock(annotator: Annotator) -> Annotator:
     """Two tabs of one person take turns. On SQLite, the transaction has seen to that."""
     if transaction.get_connection().features.has_select_for_update:
-        return Annotator.objects.select_for_update(no_key=True).get(pk=annotator.pk)
+        return _locked_annotator(annotator)[0]
     return annotator
 
 
 def _held(annotator: Annotator, rounds: list[Round]) -> list[Assignment]:
-    leases = Assignment.objects.filter(annotator=annotator, state=Assignment.State.OPEN)
     active = {round.pk: round for round in rounds}
     held = sorted(
-        (lease for lease in leases.select_related("item__post") if lease.item.round_id in active),
+        (lease for lease in _leases_of(annotator) if lease.item.round_id in active),
         key=lambda lease: lease.pk,
     )
     for lease in held:
         lease.item.round = active[lease.item.round_id]
     renewed = timezone.now() + LEASE
     if aging := [lease.pk for lease in held if lease.expires_at < renewed - RENEW_AFTER]:
-        leases.filter(pk__in=aging).update(expires_at=renewed)
+        _open.filter(pk__in=aging).update(expires_at=renewed)
     return held
 
 
@@ -122,15 +129,24 @@ def _choose_lane(annotator: Annotator, rounds: list[Round]) -> tuple[Round, str]
 
 
 def _others_are_at_work(annotator: Annotator) -> bool:
-    pair = {annotator.pk, *lanes.barred_from(annotator.last_lane)}
-    others = Annotator.objects.filter(project=annotator.project_id).exclude(pk__in=pair)
-    lately = timezone.now() - LEASE
-    return Assignment.objects.filter(annotator__in=others, state="voted", answered_at__gt=lately).exists()
+    pair = [annotator.pk, *lanes.barred_from(annotator.last_lane)]
+    return bool(_a_vote_by_others(annotator.project_id, pair, timezone.now() - LEASE))
+
+
+@prepared
+def _a_vote_by_others(project: int, pair: list[int], since: datetime) -> QuerySet[Assignment]:
+    others = Annotator.objects.filter(project=project).exclude(pk__in=pair)
+    return Assignment.objects.filter(annotator__in=others, state="voted", answered_at__gt=since).only("pk")[:1]
+
+
+@prepared
+def _front_of(round: Round, lane: str, *, count: int, wait: bool) -> QuerySet[Item]:
+    waiting = Item.objects.filter(round=round, lane=lane).select_related("post__prelabel")
+    return locked(waiting, skip_locked=not wait)[:count]
 
 
 def _take(annotator: Annotator, round: Round, lane: str, count: int) -> list[Assignment]:
-    waiting = Item.objects.filter(round=round, lane=lane).select_related("post__prelabel")
-    items = list(locked(waiting, skip_locked=True)[:count]) or list(locked(waiting)[:count])
+    items = _front_of(round, lane, count=count, wait=False) or _front_of(round, lane, count=count, wait=True)
     with ledgers_of(items) as ledgers:
         leases = [_lease(ledger, annotator) for ledger in ledgers]
     if lane[0] != lanes.TIE_BREAK and lanes.barred_from(lane):
@@ -152,7 +168,7 @@ def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
             prelabel = getattr(item.post, "prelabel", None)
             lease.suggestion, lease.confidence = (prelabel.label, prelabel.confidence) if prelabel else ("", None)
     lease.state, lease.expires_at = Assignment.State.OPEN, timezone.now() + LEASE
-    lease.save()
+    save(lease)
     return lease
 
 

@@ -15,6 +15,7 @@ from annotation.queue import lanes
 from annotation.queue.people import labellers
 from annotation.queue.resolution import Outcome, resolve
 from annotation.tallies import Facts, recount
+from tiebreak.prepared import prepared, save
 
 SKIPS_TO_CLOSE = 3
 EDIT_BATCH = 50  # items to a transaction: few enough that a vote hardly waits
@@ -120,7 +121,7 @@ def change(row: Any, **values: Any) -> None:
     """Set some fields and write only those."""
     for name, value in values.items():
         setattr(row, name, value)
-    row.save(update_fields=values)
+    save(row, values)
 
 
 def locked(items: QuerySet[Item], skip_locked: bool = False) -> QuerySet[Item]:
@@ -146,13 +147,31 @@ def editing(items: QuerySet[Item]) -> Iterator[list[Ledger]]:
 
 
 @contextmanager
+def editing_one(item_id: int) -> Iterator[Ledger]:
+    """As `editing`, and quicker."""
+    with transaction.atomic():
+        [item] = _locked_item(item_id)
+        if not item.has_siblings:
+            with ledgers_of([item]) as [ledger]:
+                yield ledger
+            return
+    with editing(Item.objects.filter(pk=item_id)) as [ledger]:
+        yield ledger
+
+
+_locked_item = prepared(lambda pk: locked(Item.objects.filter(pk=pk)))
+_assignments_on = prepared(lambda items: Assignment.objects.filter(item__in=items))
+_votes_on = prepared(lambda items: Vote.objects.filter(item__in=items, standing=True))
+
+
+@contextmanager
 def ledgers_of(items: list[Item]) -> Iterator[list[Ledger]]:
     """As `editing`, for items that the caller's transaction has locked."""
     ledgers = {item.pk: Ledger(item) for item in items}
     if touched := [item.pk for item in items if item.lane != lanes.FRESH_LANE]:
-        for assignment in Assignment.objects.filter(item__in=touched):
+        for assignment in _assignments_on(touched):
             ledgers[assignment.item_id].assignments[assignment.annotator_id] = assignment
-        for vote in Vote.objects.filter(item__in=touched, standing=True):
+        for vote in _votes_on(touched):
             ledgers[vote.item_id].votes[vote.annotator_id] = vote
     before = {item.pk: (Facts.of(item), [getattr(item, name) for name in CHANGEABLE]) for item in items}
 
@@ -164,7 +183,7 @@ def ledgers_of(items: list[Item]) -> Iterator[list[Ledger]]:
         ledger.derive()
         item, (facts, values) = ledger.item, before[ledger.item.pk]
         if changed := [name for name, old in zip(CHANGEABLE, values, strict=True) if getattr(item, name) != old]:
-            item.save(update_fields=changed)
+            save(item, changed)
         if not item.round.is_check:
             counts[facts] -= 1
             counts[Facts.of(item)] += 1

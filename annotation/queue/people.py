@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Annotator, Round, Vote
+from tiebreak.prepared import prepared
 from tiebreak.projects.access import Can
 from tiebreak.projects.models import Project, Role
 
@@ -14,7 +15,12 @@ def _pseudonym(project: Project, identity: str) -> str:
     return f"annotator-{project.keyed_hash(identity)[:10]}"
 
 
+_annotator = prepared(lambda project, user: Annotator.objects.filter(project=project, user=user))
+
+
 def annotator_for(project: Project, user: User) -> Annotator:
+    if known := _annotator(project, user):
+        return known[0]
     defaults = {"name": user.username, "pseudonym": lambda: _pseudonym(project, f"account {user.pk}")}
     return Annotator.objects.get_or_create(project=project, user=user, defaults=defaults)[0]
 

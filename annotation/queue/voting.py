@@ -8,16 +8,17 @@ from annotation.models import Adjudication, Annotator, Assignment, Item, SchemeV
 from annotation.queue.access import stuck_items
 from annotation.queue.checks import Feedback, feedback
 from annotation.queue.conversion import convert
-from annotation.queue.ledger import Ledger, change, editing
+from annotation.queue.ledger import Ledger, change, editing, editing_one
 from annotation.schemes.loading import current_version
 from tiebreak.errors import TooLate
+from tiebreak.prepared import save
 
 
 def cast_vote(
     assignment: Assignment, label: str, seconds: float | None = None, guideline: int | None = None
 ) -> Feedback | None:
     """`guideline` is the version that was on screen, if an older one. Only a practice answer gets feedback."""
-    with editing(Item.objects.filter(pk=assignment.item_id)) as [ledger]:
+    with editing_one(assignment.item_id) as ledger:
         item, lease = ledger.item, ledger.assignments[assignment.annotator_id]
         version, label = _under_current_scheme(ledger, label)
         earlier = ledger.votes.get(lease.annotator_id)
@@ -35,7 +36,7 @@ def cast_vote(
             seat = lease.seat if lease.state == Assignment.State.OPEN else _late_seat(ledger, lease)
             kind = Vote.Kind.EXTRA if seat is None else Vote.Kind.FIRST if seat < item.seats else Vote.Kind.TIE_BREAK
             change(lease, state=Assignment.State.VOTED, seat=seat, skip_reason="", answered_at=timezone.now())
-        ledger.votes[lease.annotator_id] = Vote.objects.create(
+        ledger.votes[lease.annotator_id] = vote = Vote(
             item=item,
             annotator_id=lease.annotator_id,
             revision=revision,
@@ -47,6 +48,7 @@ def cast_vote(
             suggestion=lease.suggestion,
             seconds=seconds,
         )
+        save(vote)
         if item.round.is_practice:
             # The feedback may be the gold label of a post that they voted on in earnest.
             own = Assignment.objects.filter(item__post=item.post_id, annotator=lease.annotator_id)
@@ -85,7 +87,7 @@ def _late_seat(ledger: Ledger, lease: Assignment) -> int | None:
 
 
 def skip(assignment: Assignment, reason: str = "") -> None:
-    with editing(Item.objects.filter(pk=assignment.item_id)) as [ledger]:
+    with editing_one(assignment.item_id) as ledger:
         lease = ledger.assignments[assignment.annotator_id]
         if lease.state in (Assignment.State.VOTED, Assignment.State.WITHDRAWN):
             raise TooLate(_("This post has your answer already. You can change the answer, but not skip the post."))
@@ -117,7 +119,7 @@ def recuse(ledger: Ledger, annotator_id: int) -> None:
 
 def adjudicate(item: Item, adjudicator: Annotator, label: str, reason: str = "") -> None:
     """Rule on an item that is disputed, or stuck because nobody is eligible."""
-    with editing(Item.objects.filter(pk=item.pk)) as [ledger]:
+    with editing_one(item.pk) as ledger:
         item, label = ledger.item, _under_current_scheme(ledger, label)[1]
         if item.state == Item.State.SETTLED:
             if (item.ruling, item.ruled_by) == (label, "adjudication"):

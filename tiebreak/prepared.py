@@ -1,0 +1,112 @@
+"""SQL that is built once, for the few queries that every vote makes.
+
+The ORM takes several times longer to build a small query than the database takes to run it. Only the SQL is kept,
+never a result, so each call sees the database as it is.
+"""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import lru_cache, wraps
+from itertools import count, islice
+from typing import Any, NamedTuple, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Model, QuerySet
+from django.db.models import query as orm
+from django.db.models.expressions import RawSQL
+
+Row = TypeVar("Row")
+
+
+def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
+    """Turn a function that returns a queryset into one that returns its rows: models, or tuples from `values_list`.
+
+    Positional arguments are values to filter by: numbers, text, times, saved models, or a list for `__in`. The function
+    sees only stand-ins for them, so it cannot look inside. Keyword arguments arrive as they are, and may shape the query.
+    It runs once for each shape, and so must not read the clock or anything else that changes.
+    """
+
+    @lru_cache(maxsize=256)
+    def statement(sizes: tuple[int, ...], **shape: Any) -> _Select:
+        blanks = map(_Blank, count())
+        stand_ins = [RawSQL(", ".join(["%s"] * size), list(islice(blanks, size))) for size in sizes]
+        return _Select(build(*stand_ins, **shape))
+
+    @wraps(build)
+    def rows(*values: Any, **shape: Any) -> list[Row]:
+        lists = [(value or [None]) if isinstance(value, list) else [value] for value in values]
+        return statement(tuple(map(len, lists)), **shape).run([value for each in lists for value in each])
+
+    return rows
+
+
+class _Blank(NamedTuple):
+    place: int
+
+
+class _Select:
+    """What a queryset does when it is read, less all that is the same each time."""
+
+    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
+        self.compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self.sql, self.params = self.compiler.as_sql()
+        columns = [column for column, *_ in self.compiler.select]
+        self.converters = self.compiler.get_converters(columns)
+        self.model = None if queryset.query.selected else queryset.model
+        if self.model:
+            layout = self.compiler.klass_info
+            self.own = slice(layout["select_fields"][0], layout["select_fields"][-1] + 1)
+            self.names = [column.target.attname for column in columns[self.own]]
+            self.related = orm.get_related_populators(layout, self.compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
+
+    def run(self, values: list[Any]) -> list[Any]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        params = [_storable(values[each.place], connection) if type(each) is _Blank else each for each in self.params]
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, params)
+            rows = cursor.fetchall()
+        return [self._make(row) for row in self.compiler.apply_converters(rows, self.converters)]
+
+    def _make(self, row: list[Any]) -> Any:
+        if not self.model:
+            return tuple(row)
+        made = self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[self.own])
+        for relation in self.related:
+            relation.populate(row, made)
+        for name, place in self.compiler.annotation_col_map.items():
+            setattr(made, name, row[place])
+        return made
+
+
+def _storable(value: Any, connection: Any) -> Any:
+    if isinstance(value, Model):
+        return value.pk
+    if isinstance(value, datetime):
+        return connection.ops.adapt_datetimefield_value(value)
+    return None if isinstance(value, int) and abs(value) >= 2**63 else value  # a number from a URL may fit no column
+
+
+def save(row: Model, names: Iterable[str] | None = None) -> None:
+    """Insert a new row, or update a stored one: all of it, or the named fields. It sends no signals."""
+    connection, adding = connections[DEFAULT_DB_ALIAS], row.pk is None
+    sql, fields = _write(type(row), adding, None if names is None else tuple(names))
+    params = [field.get_db_prep_save(field.pre_save(row, adding), connection) for field in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params if adding else [*params, row.pk])
+        if adding:
+            row.pk = cursor.fetchone()[0] if cursor.description else cursor.lastrowid
+            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        elif not cursor.rowcount:
+            raise row.DoesNotExist(f"{row!r} is no longer stored.")
+
+
+@lru_cache(maxsize=256)
+def _write(model: type[Model], adding: bool, names: tuple[str, ...] | None) -> tuple[str, list[Any]]:
+    connection, meta = connections[DEFAULT_DB_ALIAS], model._meta
+    every = [field for field in meta.concrete_fields if not field.primary_key]
+    fields: list[Any] = every if names is None else [meta.get_field(name) for name in names]
+    table, key, *columns = map(connection.ops.quote_name, (meta.db_table, *(each.column for each in (meta.pk, *fields))))
+    if not adding:
+        return f"UPDATE {table} SET {', '.join(f'{column} = %s' for column in columns)} WHERE {key} = %s", fields
+    returning = f" RETURNING {key}" if connection.vendor == "postgresql" else ""
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))}){returning}", fields
