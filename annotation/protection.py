@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation.models import Assignment, Consent, Protection
 from annotation.queue.claiming import release
 from tiebreak.errors import Refusal
+from tiebreak.prepared import prepared
 from tiebreak.projects.models import Project
 
 
@@ -17,8 +18,11 @@ class Allowance(NamedTuple):
     reason: str = ""  # why it is nothing: `consent` or `daily-limit`
 
 
+_stored_protection = prepared(lambda project: Protection.objects.filter(pk=project))
+
+
 def protection_of(project: Project) -> Protection:
-    return next(iter(Protection.objects.filter(pk=project.pk)), None) or Protection(project=project)
+    return next(iter(_stored_protection(project)), None) or Protection(project=project)
 
 
 def assignments_of(project: Project, user: User) -> QuerySet[Assignment]:

@@ -118,12 +118,12 @@ def measure(instance: Instance, texts: list[str], options: argparse.Namespace) -
     printed = instance.python(SET_UP.format(annotators=options.annotators)).splitlines()
     tokens = [line for line in printed if " " not in line and line]
     instance.start()
-    time_votes(instance, tokens, 5, options.pause)  # the workers are starting
+    time_votes(instance, tokens, 2, options.pause)  # to warm up
     quiet = time_votes(instance, tokens, options.seconds / 2, options.pause)
 
     instance.run("source", "start", "bench", "stream")
-    [worker] = [child for child in psutil.Process(instance.server.pid).children() if "sources" in child.cmdline()]
     pipe.recv()
+    [worker] = [child for child in psutil.Process(instance.server.pid).children() if "sources" in child.cmdline()]
     began, cpu = time.monotonic(), sum(worker.cpu_times()[:2])
     with ThreadPoolExecutor(1) as pool:
         votes = pool.submit(time_votes, instance, tokens, options.seconds, options.pause)

@@ -10,6 +10,7 @@ from functools import lru_cache, wraps
 from itertools import count, islice
 from typing import Any, NamedTuple, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model, QuerySet
 from django.db.models import query as orm
@@ -21,21 +22,24 @@ Row = TypeVar("Row")
 def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
     """Turn a function that returns a queryset into one that returns its rows: models, or tuples from `values_list`.
 
-    Positional arguments are values to filter by: numbers, text, times, saved models, or a list for `__in`. The function
-    sees only stand-ins for them, so it cannot look inside. Keyword arguments arrive as they are, and may shape the query.
-    It runs once for each shape, and so must not read the clock or anything else that changes.
+    Positional arguments are values to filter by: numbers, text, times, saved models, or a list for `__in`, never None.
+    The function sees only stand-ins for them. Keyword arguments arrive as they are, and may shape the query. It runs
+    once for each shape, and so must not read the clock or anything else that changes.
     """
 
     @lru_cache(maxsize=256)
-    def statement(sizes: tuple[int, ...], **shape: Any) -> _Select:
+    def statement(sizes: tuple[int, ...], **shape: Any) -> Callable[[list[Any]], list[Row]]:
         blanks = map(_Blank, count())
-        stand_ins = [RawSQL(", ".join(["%s"] * size), list(islice(blanks, size))) for size in sizes]
-        return _Select(build(*stand_ins, **shape))
+        stand_ins = [RawSQL(", ".join(["%s"] * size), list(islice(blanks, size))) if size else [] for size in sizes]
+        try:
+            return _Select(build(*stand_ins, **shape)).run
+        except EmptyResultSet:
+            return lambda values: []
 
     @wraps(build)
     def rows(*values: Any, **shape: Any) -> list[Row]:
-        lists = [(value or [None]) if isinstance(value, list) else [value] for value in values]
-        return statement(tuple(map(len, lists)), **shape).run([value for each in lists for value in each])
+        lists = [value if isinstance(value, list) else [value] for value in values]
+        return statement(tuple(map(len, lists)), **shape)([value for each in lists for value in each])
 
     return rows
 
@@ -105,7 +109,9 @@ def _write(model: type[Model], adding: bool, names: tuple[str, ...] | None) -> t
     connection, meta = connections[DEFAULT_DB_ALIAS], model._meta
     every = [field for field in meta.concrete_fields if not field.primary_key]
     fields: list[Any] = every if names is None else [meta.get_field(name) for name in names]
-    table, key, *columns = map(connection.ops.quote_name, (meta.db_table, *(each.column for each in (meta.pk, *fields))))
+    table, key, *columns = map(
+        connection.ops.quote_name, (meta.db_table, *(each.column for each in (meta.pk, *fields)))
+    )
     if not adding:
         return f"UPDATE {table} SET {', '.join(f'{column} = %s' for column in columns)} WHERE {key} = %s", fields
     returning = f" RETURNING {key}" if connection.vendor == "postgresql" else ""

@@ -1,4 +1,5 @@
-from functools import cached_property
+import json
+from functools import cached_property, lru_cache
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -22,7 +23,13 @@ class SchemeVersion(models.Model):
 
     @cached_property
     def scheme(self) -> Scheme:
-        return Scheme.parse(self.tree)
+        return _parsed(json.dumps(self.tree))
+
+
+@lru_cache(maxsize=32)
+def _parsed(tree: str) -> Scheme:
+    """Every vote needs the scheme. Kept by its content, it cannot go stale."""
+    return Scheme.parse(json.loads(tree))
 
 
 class Guideline(models.Model):

@@ -7,6 +7,7 @@ from typing import Any
 from annotation.models import SchemeVersion
 from annotation.schemes.tree import Scheme
 from tiebreak.errors import Refusal
+from tiebreak.prepared import prepared
 from tiebreak.projects.models import Project
 
 PRESET_FOLDER = Path(__file__).with_name("presets")
@@ -68,8 +69,11 @@ def preset(name: str) -> tuple[Scheme, str]:
     return scheme, guidelines.read_text(encoding="utf-8") if guidelines.exists() else ""
 
 
+_latest_version = prepared(lambda project: SchemeVersion.objects.filter(project=project).order_by("-number")[:1])
+
+
 def current_version(project: Project | int) -> SchemeVersion:
-    return SchemeVersion.objects.filter(project=project).latest("number")
+    return _latest_version(project)[0]
 
 
 def scheme_of(project: Project) -> Scheme:

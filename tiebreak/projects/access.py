@@ -12,6 +12,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpRequest, HttpResponseBase
 
 from tiebreak.errors import Refusal
+from tiebreak.prepared import prepared
 from tiebreak.projects.models import Member, Project, Role
 from tiebreak.web import View
 
@@ -48,10 +49,15 @@ def may_create_projects(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=Role.MANAGER).exists()
 
 
+@prepared
+def _with_role(user: User, *values: Any, by: tuple[str, ...]) -> QuerySet[Any]:
+    own_role = Subquery(Member.objects.filter(project=OuterRef("pk"), user=user).values("role"))
+    return Project.objects.filter(**dict(zip(by, values, strict=True))).annotate(role=own_role)
+
+
 def enter(user: User, power: Can, **lookup: Any) -> tuple[Project, str]:
     """The project and the user's role in it. An admin counts as a manager; to an outsider it does not exist."""
-    own_role = Subquery(Member.objects.filter(project=OuterRef("pk"), user=user).values("role"))
-    for project in Project.objects.filter(**lookup).annotate(role=own_role):
+    for project in _with_role(user, *lookup.values(), by=tuple(lookup)):
         if role := Role.MANAGER if user.is_superuser else project.role:
             if not power.held_by(role):
                 needed = " or ".join(name for name in power.value if name in Role.values)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tiebreak.errors import Refusal
+from tiebreak.prepared import prepared
 from tiebreak.projects.models import Link, Project, Token
 
 LINK_LIFE = timedelta(days=7)
@@ -25,8 +26,11 @@ def issue_token(user: User) -> str:
     return secret
 
 
+_owner = prepared(lambda digest: User.objects.filter(tokens__digest=digest, is_active=True))
+
+
 def token_owner(secret: str) -> User | None:
-    return next(iter(User.objects.filter(tokens__digest=_digest(secret), is_active=True)), None)
+    return next(iter(_owner(_digest(secret))), None)
 
 
 def issue_link(purpose: Link.Purpose, project: Project | None = None, role: str = "", user: User | None = None) -> str:
