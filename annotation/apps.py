@@ -7,5 +7,5 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        for listener in ("annotation.queue.leaving", "annotation.takedown"):  # for signals from the apps below
-            import_module(listener)
+        for listener in ("queue.leaving", "takedown", "gold.takedown"):  # for signals from the apps below
+            import_module(f"annotation.{listener}")

@@ -1,11 +1,10 @@
 """The labelled part of a project as plain records, which exports write and snapshots freeze."""
 
 from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from annotation.models import Adjudication, Item, Vote
 from annotation.queue.lanes import FRESH_LANE
@@ -30,9 +29,10 @@ ITEM_FIELDS = {
     "sample": "post__pick__sample",
     "probability": "post__pick__probability",
     "group_size": "post__pick__group_size",
-    "terms": "post__pick__terms",
+    "origin": "post__origin",
+    "round": "round",
 }
-CHUNK = 5000
+CHUNK = 1000
 SEAT_ORDER = F("seat").asc(nulls_last=True)  # a changed vote keeps its place
 
 
@@ -51,29 +51,36 @@ def live_records(project: Project) -> Iterator[Record]:
         rounds = dict(project.rounds.values_list("pk", "name"))
         names = dict(project.annotators.values_list("pk", "pseudonym"))
         rulings = Adjudication.objects.filter(item__round__in=rounds).order_by("pk")
-        reasons = dict(rulings.values_list("item", "reason"))
+        reasons = {item: (pk, reason) for item, pk, reason in rulings.values_list("item", "pk", "reason")}
         votes = Vote.objects.filter(item__round__in=rounds, standing=True).order_by("item", SEAT_ORDER, "annotator")
-        cast = votes.values_list("item", "annotator", "label", "kind", "guideline", "suggestion", "seconds")
-        by_item = groupby(cast.iterator(CHUNK), itemgetter(0))
-        voted_item, its_votes = next(by_item, (None, iter(())))
+        cast = _rows(votes.values_list("item", "annotator", "label", "kind", "guideline", "suggestion", "seconds"))
+        vote = next(cast, None)
 
         items = Item.objects.filter(round__in=rounds).exclude(lane=FRESH_LANE).order_by("pk")
-        for pk, round_id, *values in items.values_list("pk", "round", *ITEM_FIELDS.values()).iterator(CHUNK):
-            record: Record = dict(zip(ITEM_FIELDS, values, strict=True))
-            record["round"] = rounds[round_id]
-            record["reason"] = reasons.get(pk) if record["settled_by"] == "adjudication" else None
-            while voted_item is not None and voted_item < pk:
-                voted_item, its_votes = next(by_item, (None, iter(())))
-            record["votes"] = [
-                {
-                    "annotator": names[annotator],
-                    "label": label,
-                    "kind": kind,
-                    "guideline": guideline or None,
-                    "suggestion": suggestion or None,
-                    "seconds": seconds,
-                }
-                for _, annotator, label, kind, guideline, suggestion, seconds in (its_votes if voted_item == pk else ())
-            ]
-            if record["label"] or record["votes"]:
+        for row in _rows(items.values_list(*ITEM_FIELDS.values(), "pk")):
+            pk, its_votes = row[-1], []
+            while vote and vote[0] <= pk:
+                item, annotator, label, kind, guideline, suggestion, seconds = vote
+                if item == pk:
+                    its_votes.append(
+                        {
+                            "annotator": names[annotator],
+                            "label": label,
+                            "kind": kind,
+                            "guideline": guideline or None,
+                            "suggestion": suggestion or None,
+                            "seconds": seconds,
+                        }
+                    )
+                vote = next(cast, None)
+            record: Record = dict(zip(ITEM_FIELDS, row))  # noqa: B905  (the keyword costs a tenth of an export)
+            record["round"], record["votes"] = rounds[record["round"]], its_votes
+            ruled = record["settled_by"] == "adjudication" and pk in reasons
+            record["adjudication"], record["reason"] = reasons[pk] if ruled else (None, None)
+            if its_votes or record["label"]:
                 yield record
+
+
+def _rows(query: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
+    """As the driver gives them. These columns need none of the conversions that Django would try on each row."""
+    return chain.from_iterable(query.query.get_compiler(query.db).execute_sql(chunked_fetch=True, chunk_size=CHUNK))

@@ -9,39 +9,43 @@ from typing import IO, Any
 
 import orjson
 from django.core.files import File
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Sum
 
 from annotation.gold.records import Record, live_records
-from annotation.models import Item, Snapshot
+from annotation.models import Adjudication, Item, Snapshot
 from annotation.schemes.loading import current_version
 from collection.duplicates import merge_near_copies
 from collection.models import Post
-from tiebreak.database import batches, consistent_read
+from tiebreak.database import among, batches, consistent_read
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
-LOCAL_FIELDS = ("post", "sample", "group")  # they differ between databases, so the hash leaves them out
+LOCAL_FIELDS = {"post", "origin", "sample", "group", "adjudication"}  # differ between databases, so are not hashed
 
 
 def freeze_snapshot(project: Project, progress: Progress | None = None) -> Snapshot:
     """If nothing has changed since an earlier snapshot, that one is returned."""
     progress = progress or Progress()
     queued = project.posts.filter(Exists(Item.objects.filter(post=OuterRef("pk"))))
-    merge_near_copies(project, queued, progress)  # so that no copy of a test post is trained on
+    searched = "{posts} {sum}".format_map(queued.aggregate(posts=Count("pk"), sum=Sum("pk")))
+    if not project.snapshots.filter(searched=searched).exists():
+        merge_near_copies(project, queued, progress)  # so that no copy of a test post is trained on
     progress.step("Freezing labels and votes")
     with tempfile.TemporaryFile() as file:
         with consistent_read():
             record = _study_record(project)
             row_digests, counts = _write_records(project, file, progress)
+            counts["without_gold"] = Post.objects.pool(project).count() - counts["gold"]
         if not counts["gold"]:
             raise Refusal(f"{project.slug} has no gold labels yet. Label some posts, or import labels.")
         samples = [{key: value for key, value in sample.items() if key != "id"} for sample in record["samples"]]
         digest = hashlib.sha256(_digest(record | {"samples": samples}) + b"".join(sorted(row_digests))).hexdigest()
         if same := project.snapshots.filter(digest=digest).first():
+            project.snapshots.filter(pk=same.pk).update(searched=searched)
             return same
         name = Snapshot.file.field.storage.save(f"snapshots/{project.pk}/{digest[:16]}.jsonl.gz", File(file))
-    defaults = {"file": name, "record": record, "counts": counts}
+    defaults = {"file": name, "record": record, "counts": counts, "searched": searched}
     return Snapshot.objects.get_or_create(project=project, digest=digest, defaults=defaults)[0]
 
 
@@ -70,7 +74,10 @@ def _write_records(project: Project, file: IO[bytes], progress: Progress) -> tup
             for record in records:
                 digests.append(_digest({key: value for key, value in record.items() if key not in LOCAL_FIELDS}))
                 votes += len(record["votes"])
-                if record.pop("text") and record["gold"]:
+                del record["reason"], record["origin"]  # a reason may quote the post
+                if not record.pop("text"):
+                    record["gone"] = True
+                elif record["gold"]:
                     gold[record["label"], record["split"]] += 1
             packed.write(b"\n".join(map(orjson.dumps, records)) + b"\n")
             progress.advance(len(records))
@@ -82,14 +89,37 @@ def _write_records(project: Project, file: IO[bytes], progress: Progress) -> tup
     return digests, {"gold": gold.total(), "votes": votes, "labels": labels, "splits": splits}
 
 
+def _stored_records(snapshot: Snapshot) -> Iterator[Record]:
+    with snapshot.file.open("rb") as file, gzip.open(file) as lines:
+        yield from map(orjson.loads, lines)
+
+
 def frozen_records(snapshot: Snapshot) -> Iterator[Record]:
     """The records as `live_records` gave them, with each text as the pool holds it now."""
-    with snapshot.file.open("rb") as file, gzip.open(file) as lines:
-        for records in batches(map(orjson.loads, lines)):
-            texts = dict(Post.objects.filter(pk__in=[record["post"] for record in records]).values_list("pk", "text"))
-            for record in records:
-                record["text"] = texts.get(record["post"], "")
-                yield record
+    reasons = dict(Adjudication.objects.filter(item__round__project=snapshot.project_id).values_list("pk", "reason"))
+    for records in batches(_stored_records(snapshot)):
+        pool = Post.objects.filter(pk__in=among(record["post"] for record in records))
+        posts = {pk: (text, origin) for pk, text, origin in pool.values_list("pk", "text", "origin")}
+        for record in records:
+            record["text"], record["origin"] = posts.get(record["post"], ("", None))
+            record["reason"] = reasons.get(record["adjudication"])
+            yield record
+
+
+def frozen_labels(snapshot: Snapshot) -> Iterator[Record]:
+    """The gold records that the snapshot counted when it was frozen, without their texts."""
+    return (record for record in _stored_records(snapshot) if record["gold"] and "gone" not in record)
+
+
+def lost_labels(snapshot: Snapshot) -> dict[str, int]:
+    """How many gold posts of each class have been taken down since. It is worked out anew only after a takedown."""
+    if snapshot.lost_as_of != snapshot.takedowns:
+        posts = Post.objects.filter(project=snapshot.project_id, taken_down_at__isnull=False)
+        gone = set(posts.values_list("pk", flat=True))
+        lost = Counter(record["label"] for record in frozen_labels(snapshot) if record["post"] in gone) if gone else {}
+        snapshot.lost, snapshot.lost_as_of = dict(lost), snapshot.takedowns
+        snapshot.save(update_fields=["lost", "lost_as_of"])
+    return dict(snapshot.lost_by_label)
 
 
 def gold_records(snapshot: Snapshot) -> Iterator[Record]:
@@ -111,4 +141,5 @@ def snapshot_named(project: Project, name: str) -> Snapshot:
 
 
 def describe_snapshot(snapshot: Snapshot) -> dict[str, Any]:
-    return {"id": snapshot.pk, "hash": snapshot.digest, "created_at": snapshot.created_at, **snapshot.counts}
+    about = {"id": snapshot.pk, "hash": snapshot.digest, "created_at": snapshot.created_at}
+    return {**about, **snapshot.counts, "lost": lost_labels(snapshot)}

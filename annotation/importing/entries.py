@@ -8,7 +8,7 @@ from annotation.importing.judgements import Ballot, LabelColumns
 from annotation.importing.labels import NO_ANSWER, LabelReader, UnknownLabel, shown
 from annotation.importing.options import ImportOptions
 from collection.files.columns import HEADER_NAMES, column_named, is_own_export, usual_column
-from collection.files.platforms import XPost
+from collection.files.platforms import X_COLUMNS, XPost
 from collection.files.posts import PostColumns, stable_id
 from collection.files.rows import BadRow, Cells, DoubtfulRow, Reading, Table, as_text, has_name
 from collection.files.tables import read_table
@@ -51,14 +51,20 @@ class Layout:
         self.posts.used |= self.labels.used | {self.split, self.labels.kind}
         if self.labels.annotator and is_own_export(table):
             self.posts.used |= {"guideline", "suggestion", "seconds"}  # true of one vote, not of the post
+        if is_own_export(table):
+            spelt_out = (f"level_{name.lower()}" for name in reader.scheme.levels)
+            self.posts.used |= {*spelt_out, "distribution", "suggested"}  # they follow from the label and the votes
         self.context = column_named(table, options.context_column) if options.context_column else ""
         if self.context:
             self.posts.keep(self.context)
 
     @property
     def platform(self) -> str:
-        own_ids = self.posts.ids == ["id"] and not self.options.id_prefix
-        return "x" if own_ids and all(isinstance(cells, XPost) for cells in self.table.sample) else "file"
+        """Posts of `x` can be checked there again. An `x-file` holds posts from X, but perhaps not under their ids."""
+        from_x = [isinstance(cells, XPost) for cells in self.table.sample]
+        if all(from_x) and self.posts.ids == ["id"] and not self.options.id_prefix:
+            return "x"
+        return "x-file" if any(from_x) or any(name.startswith(X_COLUMNS) for name in self.table.columns) else "file"
 
     def entry(self, line: int, cells: Cells) -> Entry:
         post = self.posts.post(cells)

@@ -1,15 +1,13 @@
 """Each annotator's figures, and the hours that they worked."""
 
-import codecs
-from itertools import accumulate, chain
+from itertools import accumulate
 
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import path
-from django.utils.http import content_disposition_header
 
 from annotation.agreement.levels import distinct_levels
-from annotation.gold.formats import encode
+from annotation.gold.downloads import attachment, table_chunks
 from annotation.quality.annotators import annotators_report
 from annotation.quality.hours import hours_table
 from annotation.schemes.loading import current_version
@@ -51,9 +49,8 @@ def annotators(request: ProjectRequest, project: Project) -> HttpResponse:
 
 @project_page(Can.READ)
 def hours(request: ProjectRequest, project: Project) -> StreamingHttpResponse:
-    chunks = chain([codecs.BOM_UTF8], encode(hours_table(project, Can.MANAGE.held_by(request.role)), "csv"))
-    headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-hours.csv")}
-    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=headers)
+    table = hours_table(project, Can.MANAGE.held_by(request.role))
+    return attachment(table_chunks(table, "csv"), f"{project.slug}-hours", "csv")
 
 
 urlpatterns = [

@@ -1,61 +1,81 @@
-import codecs
-from collections.abc import Iterator
-
-from django.contrib import messages
-from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.utils.http import content_disposition_header
 
-from annotation.gold.formats import MEDIA_TYPES, encode
-from annotation.gold.tables import COLUMNS, export_table
-from tiebreak.errors import Refusal
+from annotation.gold.changes import changes_table, compare_snapshots
+from annotation.gold.downloads import attachment, table_chunks
+from annotation.gold.forms import ExportForm, SnapshotField
+from annotation.gold.snapshots import lost_labels
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
+from tiebreak.web import refusals_on
 
-LIVE_TABLES = [
-    ("gold", "Gold labels", "One row for each settled post, with its votes."),
-    ("votes", "Votes", "One row for each vote, on unfinished posts too."),
-    ("posts", "Posts", "The whole pool, and how each post was drawn."),
-]
+DOWNLOADS_SHOWN = 3
+CHANGES_SHOWN = 15
 
 
 @project_page(Can.READ)
 def export(request: ProjectRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         return redirect(start_job("snapshot", project, {}, request.user))
-    snapshots = project.snapshots.defer("record").order_by("-pk")
-    return render(request, "annotation/export.html", {"snapshots": snapshots, "live_tables": LIVE_TABLES})
+    return _page(request, project, ExportForm(project))
+
+
+def _page(request: ProjectRequest, project: Project, form: ExportForm) -> HttpResponse:
+    context = {
+        "form": form,
+        "snapshots": list(project.snapshots.defer("record").order_by("-pk")),
+        "exports": project.exports.order_by("-pk")[:DOWNLOADS_SHOWN],
+    }
+    return render(request, "gold/export.html", context, status=400 if form.errors else 200)
 
 
 @project_page(Can.READ)
-def download(
-    request: ProjectRequest, project: Project, what: str, extension: str, pk: int | None = None
-) -> HttpResponseBase:
-    if what not in COLUMNS or extension not in MEDIA_TYPES or (pk is not None and what == "posts"):
-        raise Http404
-    snapshot = None if pk is None else get_object_or_404(project.snapshots, pk=pk)
+def download(request: ProjectRequest, project: Project) -> HttpResponseBase:
+    form = ExportForm(project, request.GET)
+    if form.is_valid():
+        with refusals_on(form):
+            return form.response()
+    return _page(request, project, form)
+
+
+@project_page(Can.READ)
+def downloads(request: ProjectRequest, project: Project) -> HttpResponse:
+    return render(request, "gold/_downloads.html", {"exports": project.exports.order_by("-pk")[:DOWNLOADS_SHOWN]})
+
+
+@project_page(Can.READ)
+def losses(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
+    """Counting them reads the snapshot's file, so the list does not wait for it."""
+    snapshot = get_object_or_404(project.snapshots.defer("record"), pk=pk)
+    lost_labels(snapshot)
+    return render(request, "gold/_losses.html", {"snapshot": snapshot})
+
+
+@project_page(Can.READ)
+def compare(request: ProjectRequest, project: Project) -> HttpResponseBase:
+    field = SnapshotField(project, "")
     try:
-        table = export_table(project, what, snapshot)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
+        old, new = (field.clean(request.GET.get(side)) for side in ("old", "new"))
+    except ValidationError:
+        raise Http404("No such snapshot.") from None
+    if not (old and new):
         return redirect("export", project.slug)
-
-    def chunks() -> Iterator[bytes]:
-        if extension != "jsonl":
-            yield codecs.BOM_UTF8  # or Excel garbles all but English
-        yield from encode(table, extension)
-
-    name = f"{project.slug}-{what}{f'-snapshot-{pk}' if snapshot else ''}.{extension}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(chunks(), content_type=f"{MEDIA_TYPES[extension]}; charset=utf-8", headers=headers)
+    if "csv" in request.GET:
+        name = f"{project.slug}-changes-{old.pk}-{new.pk}"
+        return attachment(table_chunks(changes_table(old, new), "csv"), name, "csv")
+    changes = compare_snapshots(old, new, CHANGES_SHOWN)
+    return render(request, "gold/compare.html", {"old": old, "new": new, "changes": changes})
 
 
 urlpatterns = [
     path("p/<slug>/export/", export, name="export"),
-    path("p/<slug>/export/<slug:what>.<slug:extension>", download, name="download"),
-    path("p/<slug>/export/<int:pk>/<slug:what>.<slug:extension>", download, name="download"),
+    path("p/<slug>/export/file/", download, name="download"),
+    path("p/<slug>/export/downloads/", downloads, name="downloads"),
+    path("p/<slug>/export/compare/", compare, name="compare-snapshots"),
+    path("p/<slug>/export/<int:pk>/losses/", losses, name="snapshot-losses"),
 ]
-tabs = [Tab(60, "Export", "export", Can.READ)]
+tabs = [Tab(60, "Files and snapshots", "export", Can.READ, "Export")]

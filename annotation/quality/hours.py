@@ -47,15 +47,8 @@ def _actions(person: Annotator) -> list[Action]:
     )
 
 
-class HoursTable(Table):
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for row in self.source:
-            self.written += 1
-            yield row
-
-
 def hours_table(project: Project, named: bool) -> Table:
-    return HoursTable(COLUMNS, _days(project, named))
+    return Table(COLUMNS, _days(project, named))
 
 
 def _days(project: Project, named: bool) -> Iterator[dict[str, Any]]:

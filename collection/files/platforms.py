@@ -12,6 +12,8 @@ V2_FIELDS |= {"note_tweet", "note_post", "__twarc"}
 REPLY_FIELDS = {"data", "includes", "meta", "errors", "matching_rules", "__twarc"}
 REDDIT_FIELDS = ("author", "created_utc", "subreddit", "link_id", "parent_id", "score")
 SIGNS = V2_FIELDS | {"data", "errors", "id_str", "statuses", "subreddit", "tweet", "retweeted_status"}
+# How columns begin once twarc or X itself has flattened posts into a table.
+X_COLUMNS = ("__twarc", "referenced_tweets", "edit_history_tweet_ids", "in_reply_to_status_id", "retweeted_status_id")
 OWN = ("id", "text", "author")
 GONE = ("[deleted]", "[removed]")
 

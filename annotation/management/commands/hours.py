@@ -1,4 +1,4 @@
-"""Write the hours that each person worked on each day to a CSV, TSV or JSON Lines file."""
+"""Write the hours that each person worked on each day to a file, such as CSV or Excel."""
 
 from argparse import ArgumentParser
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""A snapshot, made ready to publish."""
