@@ -10,12 +10,13 @@ _HOST = r"[A-Za-z0-9][A-Za-z0-9-]{0,62}(?:\.[A-Za-z0-9-]{1,63}){0,6}"
 _TAIL = r"""[^\s<>"，。！？、「」]*[^\s<>"，。！？、「」.,:;!?،؛؟»)\]'’”…*`]"""  # what ends a sentence is no part of a link
 _ENDINGS = "com|org|net|edu|gov|info|biz|io|ir|ru|de|uk|app|dev|xyz|bsky[.]social"
 _NAME = r"[\p{L}\p{N}\p{M}_]+(?:[.\-\u200c][\p{L}\p{N}\p{M}_]+)*"
+_DISGUISE = r"(?:(?<=\b[A-Za-z]{1,2})@(?:[a-z]+|[A-Z]+)|(?<=[A-Za-z])@(?i:[a-z]{1,2}|ss[a-z]*))\b"  # an @ for an a
 _GAP = r"[ \u00a0.\-‐‑–]"
 _PATTERN = regex.compile(
     rf"""
       (?P<url>(?i:https?://|ftp://|at://|www\.|did:(?:plc|web):){_TAIL})
     | (?P<email>(?<![A-Za-z0-9._%+@-])[A-Za-z0-9_][A-Za-z0-9._%+'-]{{0,63}}[@＠](?:{_LABEL}\.){{1,6}}[A-Za-z]{{2,24}})
-    | (?P<handle>(?:(?<![A-Za-z0-9])|(?<=\b(?i:rt|via|cc)))(?:[@＠]{_NAME})+|(?<![\w/])/?u/[A-Za-z0-9_-]{{3,}})
+    | (?P<handle>(?:(?<=\b(?i:rt|via|cc))|(?!{_DISGUISE}))(?:[@＠]{_NAME})+|(?<![\w/])/?u/[A-Za-z0-9_-]{{3,}})
     | (?P<url>(?<![A-Za-z0-9.-]){_HOST}\.(?:[a-z]{{2,12}}/{_TAIL}|(?:{_ENDINGS}|COM|ORG|NET)(?![A-Za-z0-9])))
     | (?P<phone>(?<![\d$€£#])(?:\((?=\+?\d{{1,5}}\)))?[+＋]?\d(?:\)?(?:{_GAP}|[ ]-[ ])?\(?\d){{6,}})
     """,

@@ -27,7 +27,16 @@ def test_an_address_is_masked_and_its_surroundings_stay(token, address):
 @pytest.mark.parametrize(
     "text",
     [
-        *("what the f@ck", "b@stard", "meet @ 5", "on 2020-01-31 10:30", "31.01.2020", "2016-2020", "$1000000"),
+        *(
+            "what the f@ck",
+            "b@stard",
+            "dumb@sses",
+            "meet @ 5",
+            "on 2020-01-31 10:30",
+            "31.01.2020",
+            "2016-2020",
+            "$1000000",
+        ),
         *("1,234,567 people", "10 000 000", "3.14159265", "the end.So it goes", "and/or", "#Trump2020", "@USER URL"),
     ],
 )
@@ -39,8 +48,8 @@ def test_numbers_in_a_list_are_each_masked():
     assert mask("555-0143/555-0144,202 555 0145") == "PHONE/PHONE,PHONE"
 
 
-def test_a_handle_is_found_after_a_retweet_mark_and_after_other_scripts():
-    assert mask("RT@jo: سلام@jo .@jo") == "RT@USER: سلام@USER .@USER"
+def test_a_handle_is_found_after_other_letters():
+    assert mask("RT@jo: سلام@jo .@jo hello@kim_9 hi@KimL") == "RT@USER: سلام@USER .@USER hello@USER hi@USER"
 
 
 @given(st.lists(st.sampled_from([one for many in MASKED.values() for one in many] + ["word", "سلام"]), max_size=6))
