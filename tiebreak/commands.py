@@ -4,20 +4,24 @@ import json
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError
 
 from tiebreak.database import prepare
 from tiebreak.errors import Refusal
+from tiebreak.jobs.lifecycle import sweep_commands
+from tiebreak.outages import DISK_FULL, outage_of
 from tiebreak.progress import Cancelled
 
 
 class Reply(NamedTuple):
     data: Any  # printed with --json
     text: str  # printed without it
+    failure: str = ""  # follows on standard error, with a status of 1
 
 
 class OneLineParser(CommandParser):
@@ -56,17 +60,22 @@ class TiebreakCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             prepare()
+            with suppress(OperationalError):  # a full disk must not stop a command that only reads
+                sweep_commands()  # with no server up, nobody else tidies up after a killed command
             reply = self.run(**options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
-        except OperationalError as error:
-            raise CommandError(f"The database failed: {' '.join(str(error).split())}") from error
+        except (OperationalError, InterfaceError) as error:
+            failure = f"The database failed: {' '.join(str(error).split())}"
+            raise CommandError(DISK_FULL if outage_of(error) == DISK_FULL else failure) from error
         except (KeyboardInterrupt, Cancelled):
             raise CommandError("Cancelled.", returncode=130) from None
         if reply:
             self.stdout.write(json.dumps(reply.data, cls=DjangoJSONEncoder) if options["json"] else reply.text)
+            if reply.failure:
+                raise CommandError(reply.failure)
 
 
 def positive(text: str) -> int:

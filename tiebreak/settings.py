@@ -48,6 +48,7 @@ MIDDLEWARE = [
     "tiebreak.web.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "tiebreak.guard.Guard",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -93,6 +94,7 @@ DATABASES["default"]["CONN_MAX_AGE"] = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", default="")
+JOB_SILENCE_S = env.float("TIEBREAK_JOB_SILENCE", default=120)
 BROKER_FILE = HOME / "broker.sqlite3"
 
 MEDIA_ROOT = HOME / "files"  # never served directly: every download passes a role check

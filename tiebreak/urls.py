@@ -8,6 +8,7 @@ from django.views import csrf, defaults
 from django.views.i18n import set_language
 
 from tiebreak.discovery import modules_in
+from tiebreak.guard import server_error
 from tiebreak.web import translated
 
 admin.autodiscover()
@@ -15,7 +16,7 @@ admin.site.site_header = admin.site.site_title = "Tiebreak admin"
 
 handler403 = translated(defaults.permission_denied)
 handler404 = translated(defaults.page_not_found)
-handler500 = translated(defaults.server_error)
+handler500 = server_error
 csrf_failure = translated(csrf.csrf_failure)
 
 

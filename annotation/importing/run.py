@@ -23,7 +23,7 @@ from collection.files.columns import describe_columns
 from collection.models import Origin
 from collection.records import storable
 from tiebreak.errors import Refusal
-from tiebreak.jobs.lifecycle import sweep
+from tiebreak.jobs.lifecycle import keep_result, sweep
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
@@ -34,6 +34,8 @@ def import_file(
 ) -> dict[str, Any]:
     """If this raises, `tidy_up` must follow; the job's undo sees to that."""
     tidy_up(job)  # after a kill
+    if job.result:
+        return job.result
     project = job.project
     options.language = project.language
     round, version = round_named(project, options.round), current_version(project)
@@ -56,7 +58,7 @@ def import_file(
         for entries in stage.batches(batch_work):
             writer.write(entries)
             progress.advance(len(entries))
-        result = report.as_result()
+        result = report.as_result() | {"file": layout.table.name}
         if report.rejected:
             result["rejected_file"] = report.save_rejections(f"imports/rejected-{job.pk}.csv")
 
@@ -64,10 +66,11 @@ def import_file(
         if current_version(project) != version:
             raise Refusal("The scheme changed meanwhile. Run the import again.")
         Origin.objects.filter(pk=origin.pk).update(pending=False)
+        keep_result(job, result)
         if layout.context:
             Project.objects.filter(pk=project.pk).update(context_column=layout.context[:200])
     tidy_up(job)
-    return result | {"file": layout.table.name}
+    return result
 
 
 def _take_turn(job: Job, layout: Layout, progress: Progress) -> Origin:

@@ -1,7 +1,8 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.urls import reverse
+from django.urls import reverse_lazy
 
 from annotation.importing.forms import in_page_words
 from annotation.importing.options import ImportOptions
@@ -24,8 +25,8 @@ def import_job(job: Job, progress: Progress) -> dict[str, Any]:
     except Refusal as refusal:
         raise Refusal(in_page_words(str(refusal)) if token else str(refusal)) from None
     if token:
-        discard_upload(job.project, token)
-    return result | {"url": reverse("import-report", args=[job.project.slug, job.pk])} if token else result
+        job.afterwards.append(partial(discard_upload, job.project, token))
+    return result | {"url": reverse_lazy("import-report", args=[job.project.slug, job.pk])} if token else result
 
 
 chore(discard_old_uploads)

@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.urls import reverse_lazy
+
 from annotation.sampling.audit import audit_lexicon, describe_audit
 from collection.lexicons.adding import add_hurtlex
 from collection.lexicons.terms import lexicon_named
@@ -12,7 +14,7 @@ from tiebreak.progress import Progress
 def audit_job(job: Job, progress: Progress) -> dict[str, Any]:
     lexicon = lexicon_named(job.project, job.arguments["name"])
     audit_lexicon(lexicon, progress)
-    return describe_audit(lexicon) | {"url": lexicon.get_absolute_url()}
+    return describe_audit(lexicon) | {"url": reverse_lazy("lexicon", args=[job.project.slug, lexicon.pk])}
 
 
 @job_kind("hurtlex", "Fetch HurtLex")

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.urls import reverse
+from django.urls import reverse_lazy
 
 from annotation.sampling.drawing import draw, undo_draw
 from annotation.sampling.report import describe_sample
@@ -19,4 +19,4 @@ def undo_sample_job(job: Job) -> None:
 @job_kind("sample", "Draw a sample", undo=undo_sample_job)
 def sample_job(job: Job, progress: Progress) -> dict[str, Any]:
     sample = draw(job.project, Plan(**job.arguments), progress, job)
-    return describe_sample(sample) | {"url": reverse("samples", args=[job.project.slug])}
+    return describe_sample(sample) | {"url": reverse_lazy("samples", args=[job.project.slug])}

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from django.db import transaction
 from django.db.models import F, QuerySet
 
 from collection.models import Post, Source
@@ -39,15 +40,16 @@ def recheck(job: Job, progress: Progress) -> dict[str, Any]:
     rows = posts.values_list("pk", "key", "metadata")
     while some := list(rows.filter(pk__gt=state["after"])[: client.recheck_size]):
         batch = _ask(client, [(key, metadata) for _, key, metadata in some], progress)
-        gone = take_down(stored_among(source, batch))
-        state = {
-            "after": some[-1][0],
-            "checked": state["checked"] + len(some),
-            "taken_down": state["taken_down"] + gone,
-        }
-        Job.objects.filter(pk=job.pk).update(arguments=job.arguments | {"state": state})
-        counts = {"rechecked": F("rechecked") + batch.read, "taken_down": F("taken_down") + (gone if chosen else 0)}
-        Source.objects.filter(pk=source.pk).update(**counts)
+        with transaction.atomic():  # so that the counts hold after a kill
+            gone = take_down(stored_among(source, batch))
+            state = {
+                "after": some[-1][0],
+                "checked": state["checked"] + len(some),
+                "taken_down": state["taken_down"] + gone,
+            }
+            counts = {"rechecked": F("rechecked") + batch.read, "taken_down": F("taken_down") + (gone if chosen else 0)}
+            Job.objects.filter(pk=job.pk).update(arguments=job.arguments | {"state": state})
+            Source.objects.filter(pk=source.pk).update(**counts)
         progress.done = state["checked"]
         _sleep(batch.rest, progress)
     summary = f"Checked {state['checked']:,} posts, and took down {state['taken_down']:,}."

@@ -1,5 +1,8 @@
 from typing import Any
 
+from django.db import transaction
+from django.utils.functional import lazy
+
 from modeling.deep.runs.pieces import piece_arguments
 from modeling.models import Run
 from modeling.runs.predicting import activate_run
@@ -45,9 +48,10 @@ def train(job: Job, progress: Progress) -> dict[str, Any] | FanOut:
     training.tidy_up(run)
     summary = f"The best model of run {run.pk} is {run.best}. Macro-F1: {run.headline or 'no posts to score'}."
     prelabels = activate_run(run, progress) if job.arguments["activate"] else None
-    if not run.repetitions.exists():
-        repeat_run(run, range(run.seed + 1, run.seed + 1 + job.arguments["more_seeds"]), job.started_by)
-    return {"summary": summary, "url": run.get_absolute_url(), "prelabels": prelabels}
+    with transaction.atomic():  # all further seeds or none
+        if not run.repetitions.exists():
+            repeat_run(run, range(run.seed + 1, run.seed + 1 + job.arguments["more_seeds"]), job.started_by)
+    return {"summary": summary, "url": lazy(run.get_absolute_url, str)(), "prelabels": prelabels}
 
 
 @job_kind("train-piece", "Train models on one fold", "training")
@@ -64,4 +68,4 @@ def activate(job: Job, progress: Progress) -> dict[str, Any]:
     run = run_of(job)
     count = activate_run(run, progress)
     summary = f"Run {run.pk} is active, and {count:,} waiting posts have a pre-label."
-    return {"summary": summary, "url": run.get_absolute_url(), "run": run.pk, "prelabels": count}
+    return {"summary": summary, "url": lazy(run.get_absolute_url, str)(), "run": run.pk, "prelabels": count}

@@ -16,6 +16,7 @@ from modeling.learning.recipe import Recipe
 from modeling.learning.storage import Shelf, dump_arrays, dump_model, load_arrays, load_model
 from modeling.learning.texts import Context, Texts
 from tiebreak.errors import Refusal
+from tiebreak.outages import outage_of
 from tiebreak.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -94,6 +95,8 @@ class Experiment:
                 if fold == Fold(fold.task):
                     self.shelf[self.place(fold, name, "skops")] = dump_model(model)
             except Exception as error:
+                if outage_of(error):
+                    raise  # no fault of the model's, so it must not drop out of the comparison
                 log.exception("Model %s failed", name)
                 known = isinstance(error, Refusal)  # other messages might quote a post
                 result = {"error": np.array(str(error) if known else f"{type(error).__name__}; see the server's log.")}

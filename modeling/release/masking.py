@@ -7,7 +7,9 @@ import regex
 
 _LABEL = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}-]{0,62}"
 _HOST = r"[A-Za-z0-9][A-Za-z0-9-]{0,62}(?:\.[A-Za-z0-9-]{1,63}){0,6}"
-_TAIL = r"""[^\s<>"，。！？、「」]*[^\s<>"，。！？、「」.,:;!?،؛؟»)\]'’”…*`]"""  # what ends a sentence is no part of a link
+_TAIL = (
+    r"""[^\s<>"，。！？、「」]*[^\s<>"，。！？、「」.,:;!?،؛؟»)\]'’”…*`]"""  # what ends a sentence is no part of a link
+)
 _ENDINGS = "com|org|net|edu|gov|info|biz|io|ir|ru|de|uk|app|dev|xyz|bsky[.]social"
 _NAME = r"[\p{L}\p{N}\p{M}_]+(?:[.\-\u200c][\p{L}\p{N}\p{M}_]+)*"
 _DISGUISE = r"(?:(?<=\b[A-Za-z]{1,2})@(?:[a-z]+|[A-Z]+)|(?<=[A-Za-z])@(?i:[a-z]{1,2}|ss[a-z]*))\b"  # an @ for an a

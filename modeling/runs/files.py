@@ -20,6 +20,7 @@ from modeling.models import Run
 from modeling.runs.predicting import BATCH, describe_prediction, predict, require_model
 from tiebreak.database import batches
 from tiebreak.errors import Refusal
+from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.spreadsheets import unescape_cell
 
@@ -81,6 +82,7 @@ def score_outside(
     label_columns: Sequence[str] = (),
     reading: Reading | None = None,
     target: str = "",
+    job: Job | None = None,
 ) -> Run:
     """Score a file of predictions for the snapshot's test posts, and keep the result as a run."""
     import numpy as np
@@ -106,7 +108,7 @@ def score_outside(
     report = score_predictions(design, predictions, name, None)
     report["notes"] = ["These predictions came from a file, so Tiebreak cannot tell what their model was trained on."]
     with transaction.atomic():
-        run = Run.objects.create(project=snapshot.project, snapshot=snapshot, name=name, target=target)
+        run = Run.objects.create(project=snapshot.project, snapshot=snapshot, name=name, target=target, job=job)
         record_results(run, design, predictions, report)
     return run
 

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def stashed(job: Job) -> Iterator[Path]:
         with default_storage.open(job.arguments["upload"]) as source, path.open("wb") as copy:
             shutil.copyfileobj(source, copy)
         yield path
-    discard_upload(job)
+    job.afterwards.append(partial(discard_upload, job))
 
 
 def discard_upload(job: Job) -> None:

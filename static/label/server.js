@@ -8,7 +8,7 @@ const TIMEOUT = 40_000; // longer than the server waits for its database
 const LONGEST_PAUSE = 10_000;
 const FINAL = [400, 404, 409];
 
-class Trouble extends Error {} // its message is `offline`, `signed-out` or `forbidden`
+class Trouble extends Error {} // its message is `offline`, `unavailable`, `signed-out` or `forbidden`
 
 async function call(method, url, body) {
   // Read anew each time: signing in again changes it.
@@ -24,6 +24,7 @@ async function call(method, url, body) {
   }
   if (status === 401 || (status === 403 && data.detail?.startsWith("CSRF"))) throw new Trouble("signed-out");
   if (status === 200 || (method === "PUT" && FINAL.includes(status) && data.detail)) return { status, data };
+  if (status === 503) throw new Trouble("unavailable");
   throw new Trouble(status === 403 || status === 404 ? "forbidden" : "offline");
 }
 

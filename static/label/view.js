@@ -109,7 +109,7 @@ export function drawFrame({ current, reason, link, today, history, revisiting, a
   if (link) state = waiting || refused ? "waiting" : "offline";
   saved.dataset.state = state;
   saved.textContent = asleep ? "" : fill(saved.dataset[state], { count: number(waiting + refused) });
-  for (const trouble of ["offline", "signed-out", "forbidden"]) $(`#${trouble}`).hidden = asleep || link !== trouble;
+  for (const trouble of ["offline", "unavailable", "signed-out", "forbidden"]) $(`#${trouble}`).hidden = asleep || link !== trouble;
   $("#no-storage").hidden = !link || !outbox.atRisk();
 }
 

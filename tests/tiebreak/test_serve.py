@@ -11,6 +11,7 @@ import psutil
 import requests
 
 from tests.support.instance import wait_for
+from tiebreak.jobs.machine import this_machine
 
 ROOT = Path(__file__).parents[2]
 START_JOB = """
@@ -49,7 +50,7 @@ def test_serve_runs_jobs_replaces_what_is_killed_and_stops_everything_on_ctrl_c(
     wait_for(lambda: instance.python(JOB_STATES) == "failed")
     first.kill()
     # A job that the dead worker held, and one that comes while no worker runs. Both end, as there is no gold.
-    held = f"Job.objects.filter(state='queued').update(state='running', claim='{socket.gethostname()} {first.pid} a')"
+    held = f"Job.objects.filter(state='queued').update(state='running', claim='{this_machine()} {first.pid} a')"
     instance.python(START_JOB + held + START_JOB)
     wait_for(lambda: instance.python(JOB_STATES) == "failed failed failed")
 

@@ -8,10 +8,13 @@ from django.conf import settings
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tiebreak.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
+# Whoever rings must not wait for a Redis that is down: the sweep rings again.
+REDIS_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
+
 app = Celery("tiebreak")
 app.conf.update(
     broker_url=settings.REDIS_URL or f"sqla+sqlite:///{settings.BROKER_FILE}",
-    broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2} if settings.REDIS_URL else {},
+    broker_transport_options=REDIS_OPTIONS if settings.REDIS_URL else {},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_publish_retry=False,

@@ -42,7 +42,7 @@ def job_kind(
     """Register a job. It must bear being run again after a kill.
 
     `undo` tidies up after it has failed or been cancelled. In the result, `summary` is a sentence for people, and
-    `url` is the page that they see next.
+    `url` is the page that they see next: give it by `reverse_lazy`, so that a command need not load the routes.
     """
 
     def register(run: Handler) -> Handler:

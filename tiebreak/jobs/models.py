@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from functools import cached_property
+
 from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
@@ -51,3 +54,8 @@ class Job(models.Model):
     @property
     def finished(self) -> bool:
         return self.state not in self.UNFINISHED
+
+    @cached_property
+    def afterwards(self) -> list[Callable[[], None]]:
+        """What its worker calls once it is on record as done, such as deleting an input that another try would need."""
+        return []

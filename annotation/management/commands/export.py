@@ -10,7 +10,6 @@ from annotation.gold.formats import FORMATS, write_export
 from annotation.gold.snapshots import snapshot_named
 from annotation.gold.tables import WHAT, export_table
 from tiebreak.commands import Reply, TiebreakCommand
-from tiebreak.jobs.lifecycle import sweep
 from tiebreak.progress import on_terminal
 from tiebreak.projects.access import project_named
 
@@ -35,7 +34,6 @@ class Command(TiebreakCommand):
             filters.add_argument(f"--{name}", action="extend", nargs="+", help=text)
 
     def run(self, **options: Any) -> Reply:
-        sweep()  # undoes an import whose command was killed
         project, out, what = project_named(options["slug"], even_archived=True), options["out"], options["what"]
         snapshot = snapshot_named(project, options["snapshot"]) if options["snapshot"] is not None else None
         filters, format = Filters.among(options), options["format"] or out.suffix.lower()[1:]

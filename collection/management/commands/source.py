@@ -18,7 +18,6 @@ from collection.sources.status import cost_of, describe_source
 from collection.sources.trial import try_source
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.errors import Refusal
-from tiebreak.jobs.lifecycle import sweep
 from tiebreak.jobs.running import finish_here, run_here
 from tiebreak.projects.access import project_named
 from tiebreak.projects.models import Project
@@ -54,7 +53,6 @@ class Command(TiebreakCommand):
 
     def run(self, **options: Any) -> Reply:
         project, action = project_named(options["slug"]), options["action"]
-        sweep()  # a killed command's source must not look as if it were running
         if action == "list":
             replies = [_report(source) for source in project.sources.order_by("name")]
             text = "\n".join(reply.text for reply in replies) or "No sources yet."
