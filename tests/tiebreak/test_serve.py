@@ -69,7 +69,7 @@ def test_serve_runs_jobs_replaces_what_is_killed_and_stops_everything_on_ctrl_c(
 
 def test_the_web_server_and_the_scheduler_run_alone(instance):
     instance.run("project", "create", "study")
-    instance.python(START_JOB + f"Job.objects.update(state='running', claim='{socket.gethostname()} 99999999 a')")
+    instance.python(START_JOB + f"Job.objects.update(state='running', claim='{this_machine()} 99999999 a')")
     instance.start("--only", "web")
     assert is_healthy(instance)
     assert instance.python(JOB_STATES) == "running"
