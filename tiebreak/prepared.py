@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model, QuerySet
-from django.db.models import query as orm
+from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
 Row = TypeVar("Row")
@@ -31,10 +31,7 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
     def statement(sizes: tuple[int, ...], **shape: Any) -> Callable[[list[Any]], list[Row]]:
         blanks = map(_Blank, count())
         stand_ins = [RawSQL(", ".join(["%s"] * size), list(islice(blanks, size))) if size else [] for size in sizes]
-        try:
-            return _Select(build(*stand_ins, **shape)).run
-        except EmptyResultSet:
-            return lambda values: []
+        return _reader(build(*stand_ins, **shape))
 
     @wraps(build)
     def rows(*values: Any, **shape: Any) -> list[Row]:
@@ -48,38 +45,52 @@ class _Blank(NamedTuple):
     place: int
 
 
-class _Select:
+def _reader(queryset: QuerySet[Any, Row]) -> Callable[[list[Any]], list[Row]]:
     """What a queryset does when it is read, less all that is the same each time."""
+    compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+    try:
+        sql, params = compiler.as_sql()
+    except EmptyResultSet:
+        return lambda values: []
+    columns = [column for column, *_ in compiler.select]
+    converters = compiler.get_converters(columns)
+    make = tuple if queryset.query.values_select else _maker(compiler.klass_info, columns, compiler.annotation_col_map)
 
-    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
-        self.compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self.params = self.compiler.as_sql()
-        columns = [column for column, *_ in self.compiler.select]
-        self.converters = self.compiler.get_converters(columns)
-        self.model = None if queryset.query.selected else queryset.model
-        if self.model:
-            layout = self.compiler.klass_info
-            self.own = slice(layout["select_fields"][0], layout["select_fields"][-1] + 1)
-            self.names = [column.target.attname for column in columns[self.own]]
-            self.related = orm.get_related_populators(layout, self.compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
-
-    def run(self, values: list[Any]) -> list[Any]:
+    def read(values: list[Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
-        params = [_storable(values[each.place], connection) if type(each) is _Blank else each for each in self.params]
         with connection.cursor() as cursor:
-            cursor.execute(self.sql, params)
+            cursor.execute(sql, [_storable(values[p.place], connection) if type(p) is _Blank else p for p in params])
             rows = cursor.fetchall()
-        return [self._make(row) for row in self.compiler.apply_converters(rows, self.converters)]
+        return [make(row) for row in compiler.apply_converters(rows, converters)]
 
-    def _make(self, row: list[Any]) -> Any:
-        if not self.model:
-            return tuple(row)
-        made = self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[self.own])
-        for relation in self.related:
-            relation.populate(row, made)
-        for name, place in self.compiler.annotation_col_map.items():
-            setattr(made, name, row[place])
+    return read
+
+
+def _maker(layout: dict[str, Any], columns: list[Any], annotations: dict[str, int]) -> Callable[[list[Any]], Any]:
+    """Makes a model and its relations from a row as unpickling would, since `__init__` is slow."""
+    model = layout["model"]
+    places = {columns[place].target.attname: place for place in layout["select_fields"]} | annotations
+    key = places[model._meta.pk.attname]
+    relations = [(each, _maker(each, columns, {})) for each in layout.get("related_klass_infos", ())]
+
+    def make(row: list[Any]) -> Any:
+        if row[key] is None:
+            return None
+        made = model.__new__(model)
+        made.__dict__ = {name: row[place] for name, place in places.items()}
+        _mark_stored(made)
+        for relation, make_other in relations:
+            relation["local_setter"](made, other := make_other(row))
+            if other is not None:
+                relation["remote_setter"](other, made)
         return made
+
+    return make
+
+
+def _mark_stored(row: Model) -> None:
+    state = vars(row).setdefault("_state", ModelState())
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
 
 
 def _storable(value: Any, connection: Any) -> Any:
@@ -99,7 +110,7 @@ def save(row: Model, names: Iterable[str] | None = None) -> None:
         cursor.execute(sql, params if adding else [*params, row.pk])
         if adding:
             row.pk = cursor.fetchone()[0] if cursor.description else cursor.lastrowid
-            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+            _mark_stored(row)
         elif not cursor.rowcount:
             raise row.DoesNotExist(f"{row!r} is no longer stored.")
 
