@@ -49,7 +49,8 @@ call_command("project", "create", "bench", stdout=io.StringIO())
 project, chance = Project.objects.get(), random.Random(0)
 origin, words = Origin.objects.create(project=project, name="made up"), [f"word{n}" for n in range(5000)]
 for numbers in batches(range(ITEMS), 10_000):
-    store_posts(origin, post_rows(project, [PostRecord(str(n), " ".join(chance.choices(words, k=14))) for n in numbers]))
+    records = [PostRecord(str(number), " ".join(chance.choices(words, k=14))) for number in numbers]
+    store_posts(origin, post_rows(project, records))
 for posts in scan(Post.objects.all(), size=10_000):
     enqueue(round_named(project), [(post, "all") for (post,) in posts], chance)
 connection.cursor().execute("VACUUM ANALYZE")

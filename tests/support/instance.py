@@ -37,18 +37,20 @@ class Instance:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
 
-    def attempt(self, *words):
+    def attempt(self, *words, timeout=300):
         words = [*self.program, *map(str, words)]
-        return subprocess.run(words, env=self.environment, cwd=self.folder, capture_output=True, text=True, timeout=300)
+        return subprocess.run(
+            words, env=self.environment, cwd=self.folder, capture_output=True, text=True, timeout=timeout
+        )
 
     def run(self, *words):
         done = self.attempt(*words, "--json")
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
-    def python(self, code):
+    def python(self, code, timeout=300):
         """Run code with the instance's database at hand, and return what it prints."""
-        done = self.attempt("shell", "--no-imports", "--command", code)
+        done = self.attempt("shell", "--no-imports", "--command", code, timeout=timeout)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
