@@ -49,7 +49,11 @@ class Guard:
 
 def server_error(request: HttpRequest) -> HttpResponseBase:
     """An outage may also strike in another middleware, out of the guard's sight."""
-    return _unavailable(request, sys.exception()) or translated(defaults.server_error)(request)
+    if response := _unavailable(request, sys.exception()):
+        return response
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "The server failed. Its log says why."}, status=500)
+    return translated(defaults.server_error)(request)
 
 
 def _unavailable(request: HttpRequest, error: BaseException | None) -> HttpResponseBase | None:

@@ -3,10 +3,11 @@
 from django.contrib import admin
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, include, path
+from django.urls import URLPattern, include, path, re_path
 from django.views import csrf, defaults
 from django.views.i18n import set_language
 
+from tiebreak.api import bad_request, no_such_route
 from tiebreak.discovery import modules_in
 from tiebreak.guard import server_error
 from tiebreak.web import translated
@@ -14,6 +15,7 @@ from tiebreak.web import translated
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "Tiebreak admin"
 
+handler400 = bad_request
 handler403 = translated(defaults.permission_denied)
 handler404 = translated(defaults.page_not_found)
 handler500 = server_error
@@ -31,7 +33,10 @@ def routes_in(package: str) -> list[URLPattern]:
 
 
 urlpatterns = [
-    path("api/v1/", include(routes_in("api"))),
+    re_path(r"^api/[\s\S]*\x00", no_such_route),  # PostgreSQL could not even look it up
+    # Routes are tried in turn, and the named ones are the labelling screen's.
+    path("api/v1/", include(sorted(routes_in("api"), key=lambda route: not route.name))),
+    re_path(r"^api/[\s\S]", no_such_route),
     path("healthz", health),
     path("language/", set_language, name="language"),
     path("admin/", admin.site.urls),

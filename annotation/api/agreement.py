@@ -1,51 +1,38 @@
-from typing import Any
-
-from django.urls import path
-from rest_framework import serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
-
 from annotation.models import Round
 from annotation.quality.agreement import MOST_PEOPLE, agreement_report
 from annotation.quality.annotators import annotators_report
+from annotation.quality.hours import hours_table
 from annotation.queue.enqueue import round_named
-from tiebreak.api import caller
-from tiebreak.projects.access import Can, enter
+from tiebreak.api.fields import text, whole
+from tiebreak.api.routes import Call, Json, Routes
+from tiebreak.projects.access import Can
+
+routes = Routes("Quality")
+WHERE = {
+    "round": text(default=Round.MAIN),
+    "arm": text("Only this sampling arm.", default=""),
+    "people": whole(0, 50, default=MOST_PEOPLE, help_text="How many annotators to compare pair by pair."),
+}
+LEVEL = {"items": int, "percent": float | None, "alpha": float | None}
 
 
-class AgreementQuery(serializers.Serializer[Any]):
-    round = serializers.CharField(default=Round.MAIN)
-    arm = serializers.CharField(default="")
-    people = serializers.IntegerField(min_value=0, max_value=50, default=MOST_PEOPLE)  # the command takes any number
+@routes.get("agreement/", Can.READ, WHERE, {"levels": [LEVEL]})
+def read_agreement(call: Call) -> Json:
+    """Agreement at each level, with intervals, as `tiebreak agreement --json` gives it."""
+    round = round_named(call.project, call.asked["round"])
+    return agreement_report(round, call.asked["arm"], named=Can.MANAGE.held_by(call.role), people=call.asked["people"])
 
 
-class AnnotatorsQuery(serializers.Serializer[Any]):
-    round = serializers.CharField(default="")
-    level = serializers.CharField(default="A")
+@routes.get("annotators/", Can.READ, {"round": text(default=""), "level": text(default="A")}, {"annotators": [Json]})
+def read_annotators(call: Call) -> Json:
+    """Each annotator's figures. Researchers see pseudonyms."""
+    return annotators_report(call.project, **call.asked, named=Can.MANAGE.held_by(call.role))
 
 
-def _asked(shape: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    query = shape(data=request.query_params)
-    query.is_valid(raise_exception=True)
-    return dict(query.validated_data)
+@routes.get("hours/", Can.READ, gives={"days": [Json]})
+def read_hours(call: Call) -> Json:
+    """The hours that each annotator worked, by day."""
+    return {"days": list(hours_table(call.project, Can.MANAGE.held_by(call.role)).source)}
 
 
-@api_view(["GET"])
-def agreement(request: Request, slug: str) -> Response:
-    project, role = enter(caller(request), Can.READ, slug=slug)
-    asked = _asked(AgreementQuery, request)
-    round = round_named(project, asked["round"])
-    return Response(agreement_report(round, asked["arm"], named=Can.MANAGE.held_by(role), people=asked["people"]))
-
-
-@api_view(["GET"])
-def annotators(request: Request, slug: str) -> Response:
-    project, role = enter(caller(request), Can.READ, slug=slug)
-    return Response(annotators_report(project, **_asked(AnnotatorsQuery, request), named=Can.MANAGE.held_by(role)))
-
-
-urlpatterns = [
-    path("projects/<slug>/agreement/", agreement, name="api-agreement"),
-    path("projects/<slug>/annotators/", annotators, name="api-annotators"),
-]
+urlpatterns = routes.patterns()

@@ -1,13 +1,16 @@
 """From a file to entries: a post, with its label, votes and split."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from annotation.importing.judgements import Ballot, LabelColumns
 from annotation.importing.labels import NO_ANSWER, LabelReader, UnknownLabel, shown
+from annotation.importing.moving import ToolColumns
 from annotation.importing.options import ImportOptions
 from collection.files.columns import HEADER_NAMES, column_named, is_own_export, usual_column
+from collection.files.exports import read_export
 from collection.files.platforms import X_COLUMNS, XPost
 from collection.files.posts import PostColumns, stable_id
 from collection.files.rows import BadRow, Cells, DoubtfulRow, Reading, Table, as_text, has_name
@@ -41,14 +44,14 @@ class Layout:
         self.posts = PostColumns(table, options.text_column, ids, options.author_column)
         if not table.sample:
             self.posts.require_text()
-        self.labels = LabelColumns(table, options, reader)
+        self.labels = (ToolColumns if table.tool and not options.no_labels else LabelColumns)(table, options, reader)
         self.has_ids = any(column in table.columns for column in self.posts.ids)
         if not (self.has_ids and self.labels.found):  # ids and labels alone are for posts that the project has
             self.posts.require_text()
         self.split = usual_column(table, "split") or "split"
         if not any(as_text(cells.get(self.split)).lower() in SPLITS for cells in table.sample):
             self.split = ""  # such as the number of a fold
-        self.posts.used |= self.labels.used | {self.split, self.labels.kind}
+        self.posts.used |= self.labels.used | {self.split, self.labels.kind, "annotator" if table.tool else ""}
         if self.labels.annotator and is_own_export(table):
             self.posts.used |= {"guideline", "suggestion", "seconds"}  # true of one vote, not of the post
         if is_own_export(table):
@@ -99,7 +102,7 @@ def _split(cell: Any) -> str:
 
 
 def posts_layout(path: Path, options: ImportOptions, reader: LabelReader) -> Layout:
-    layout = Layout(read_table(path, options, options.named_columns), options, reader)
+    layout = Layout(read_export(path, options, options.named_columns), options, reader)
     by_number = options.text_column.isdecimal() and options.text_column not in layout.table.columns
     if by_number and not options.no_header and lacks_header(layout.table, reader):
         raise Refusal(
@@ -126,13 +129,16 @@ def lacks_header(table: Table, reader: LabelReader) -> bool:
 
 def labels_layout(path: Path, options: ImportOptions, reader: LabelReader) -> Layout:
     """A file of labels has ids and then levels, unless a header says otherwise."""
+    own = ImportOptions(mapping=options.mapping, id_prefix=options.id_prefix, round=options.round)
+    with suppress(Refusal):  # a file without a header may make no sense when it is read with one
+        if (export := read_export(path, Reading())).tool:
+            return Layout(export, own, reader)
     deepest = str(1 + len(reader.scheme.levels))  # few rows may reach this column
     table = read_table(path, Reading(format="csv" if path.suffix == ".txt" else "", no_header=True), [deepest])
     if table.format in ("csv", "excel") and table.sample and _starts_with_header(table, reader):
         table = read_table(path, Reading(format=table.format))
     if len(table.columns) < 2:
         raise Refusal(f"{table.name} needs an id and a label in each row.")
-    own = ImportOptions(mapping=options.mapping, id_prefix=options.id_prefix, round=options.round)
     own.id_columns = [usual_column(table, "id") or table.columns[0]]
     others = {*own.id_columns, *(usual_column(table, role) for role in ("text", "annotator", "split"))}
     if not usual_column(table, "votes"):

@@ -46,6 +46,7 @@ def _choice(label: str, choices: Iterable[tuple[str, str]], help_text: str = "")
 
 
 AUTOMATIC = ("", "Automatic")
+NO_COLUMN = "-"
 
 
 class ReadingForm(forms.Form):
@@ -91,7 +92,8 @@ class ColumnsForm(forms.Form):
         self.fields["id"] = _choice("Id", [("", "None: make ids from the texts"), *columns])
         for number, name in enumerate(self.levels):
             title = f"Label, level {chr(ord('A') + number)}" if number else "Label"
-            self.fields[name] = _choice(title, [none, *self.names.items()])
+            first = [("", "All that fit the scheme"), (NO_COLUMN, "None")] if table.tool and not number else [none]
+            self.fields[name] = _choice(title, [*first, *self.names.items()])
         self.fields["annotator"] = _choice("Annotator", [none, *columns], "If the labels are single votes.")
         self.fields["context"] = _choice("Context", [("", "No change"), *columns], "Annotators see it beside a post.")
         self.fields["author"] = _choice("Author", [AUTOMATIC, *columns], "Stored only as a keyed hash.")
@@ -110,7 +112,7 @@ class ColumnsForm(forms.Form):
         data = self.cleaned_data
 
         def columns(*numbers: str | None) -> list[str]:
-            return [self.names[number] for number in numbers if number]
+            return [self.names[number] for number in numbers if number and number != NO_COLUMN]
 
         options = ImportOptions.among(reading | data)
         for role in ("text", "annotator", "context", "author"):
@@ -119,7 +121,8 @@ class ColumnsForm(forms.Form):
         options.label_columns = columns(*map(data.get, self.levels))
         options.votes_columns = columns(*data.get("votes", ()))
         options.no_ids = not options.id_columns
-        options.no_labels = not (options.label_columns or options.votes_columns)
+        automatic = self.table.tool and data.get(self.levels[0]) != NO_COLUMN
+        options.no_labels = not (options.label_columns or options.votes_columns or automatic)
         options.no_votes = not (options.votes_columns or options.annotator_column)
         pairs = (line.rpartition("=") for line in data.get("more_mapping", "").splitlines())
         options.mapping = {value.strip(): label.strip() for value, equals, label in pairs if equals}
@@ -130,6 +133,13 @@ def guessed_columns(table: Table) -> dict[str, Any]:
     """The form's first values. They go further than the command's guesses, since someone is looking."""
     numbers = {name: str(n) for n, name in enumerate(table.columns, 1)}
     text, key = usual_column(table, "text"), usual_column(table, "id")
+    if table.tool:
+        return {
+            "text": numbers.get(text),
+            "id": numbers.get(key),
+            "annotator": numbers.get("annotator"),
+            "round": "main",
+        }
     if not text and not key and table.columns:
         text = max(table.columns, key=lambda name: sum(as_text(row.get(name)).count(" ") for row in table.sample))
     plain = {plain_name(name): name for name in table.columns}

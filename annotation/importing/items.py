@@ -57,6 +57,8 @@ class ItemMaker:
             item.ruling, item.ruled_by = label, RULED_BY
         for ballot in sorted(ballots, key=lambda ballot: ballot.kind != Vote.Kind.FIRST):
             seat, person = _seat(ledger, ballot.kind), self.annotator(ballot.annotator)
+            if person in ledger.votes:  # two names may be one member
+                continue
             kind = Vote.Kind.EXTRA.value if seat is None else ballot.kind
             vote = Vote(item_id=item.pk, annotator_id=person, seat=seat, kind=kind, label=ballot.label, **self.stamp)
             ledger.votes[person] = vote

@@ -108,7 +108,7 @@ class LabelColumns:
             ballot = Ballot(as_text(cells.get(self.annotator)), label, cells.get(self.kind) or "first")
             label, votes = "", [ballot] if label else []
         if votes:
-            _check(votes)
+            check_votes(votes)
         return label, votes
 
     def answers(self, cells: Cells) -> list[Answer]:
@@ -174,7 +174,7 @@ def _is_set(cell: Any, column: str) -> bool:
     return value in SET
 
 
-def _check(votes: list[Ballot]) -> None:
+def check_votes(votes: list[Ballot]) -> None:
     names = {vote.annotator for vote in votes}
     if "" in names or not is_storable("".join(names)):
         raise BadRow("A vote has no readable annotator.")

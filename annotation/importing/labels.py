@@ -49,6 +49,18 @@ class LabelReader:
                 raise Refusal(f"Nothing can be mapped to “{label}”. The labels are: {', '.join(scheme.answers)}.")
         self._read: dict[tuple[tuple[str, str], ...], str] = {}
 
+    def learn_titles(self) -> None:
+        """Other tools show people an answer's title, or flatten its path, as in `OFF-TIN-IND`."""
+        codes = set(self._endings)
+        for path, answer in self.scheme.answers.items():
+            titles = (answer.title, *(answer.title.replace(" ", joint) for joint in "_-"))
+            for name in map(_plain, (*titles, *(path.replace("/", joint) for joint in "-_ ."))):
+                if name not in codes and path not in self._endings[name]:
+                    self._endings[name].append(path)
+
+    def is_mapped(self, column: str, value: str) -> bool:
+        return not self._mapping.keys().isdisjoint((_plain(f"{column}:{value}"), _plain(value)))
+
     def path(self, answers: tuple[tuple[str, str], ...]) -> str:
         """The label that these columns and values give, level by level; empty if they give none."""
         if answers not in self._read:

@@ -2,6 +2,14 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from collection.files.rows import Reading
+from tiebreak.errors import Refusal
+
+
+def meaning(text: str) -> tuple[str, str]:
+    value, equals, label = text.rpartition("=")
+    if not equals:
+        raise Refusal(f"“{text}” is not VALUE=LABEL.")
+    return value, label
 
 
 @dataclass

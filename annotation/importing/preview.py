@@ -15,9 +15,9 @@ from annotation.importing.labels import LabelReader, UnknownLabel
 from annotation.importing.options import ImportOptions
 from annotation.schemes.loading import scheme_of
 from annotation.schemes.tree import Scheme
+from collection.files.exports import read_export
 from collection.files.posts import stable_id
 from collection.files.rows import BadRow, Rejected, as_text, plain_name
-from collection.files.tables import read_table
 from collection.records import storable
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
@@ -64,10 +64,10 @@ def preview_import(project: Project, files: list[Path], data: QueryDict) -> Prev
 def _fill(preview: Preview, project: Project, files: list[Path], data: QueryDict) -> None:
     preview.reading.is_valid()
     reading = preview.reading.cleaned_data | {"language": project.language}
-    table, scheme = read_table(files[0], ImportOptions.among(reading)), scheme_of(project)
+    table, scheme = read_export(files[0], ImportOptions.among(reading)), scheme_of(project)
     if not data and lacks_header(table, LabelReader(scheme, {})):
         preview.reading, reading["no_header"] = ReadingForm({"no_header": True}), True
-        table = read_table(files[0], ImportOptions.among(reading))
+        table = read_export(files[0], ImportOptions.among(reading))
         preview.notes.append("The file seems to have no header, so its first row is read as a post.")
     preview.shape = stable_id(*table.columns)
     chosen = data if data.get("shape") == preview.shape else guessed_columns(table)
@@ -85,7 +85,8 @@ def _fill(preview: Preview, project: Project, files: list[Path], data: QueryDict
     layout = posts_layout(files[0], options, LabelReader(scheme, options.mapping))
     preview.rows = [_row(layout, *row) for row in islice(layout.table.rows, SHOWN_ROWS)]
     taken = layout.posts.used | {layout.posts.time, layout.posts.language}
-    preview.metadata = [column for column in layout.table.columns if column not in taken]
+    filled = {column for cells in layout.table.sample for column in cells}
+    preview.metadata = [column for column in layout.table.columns if column not in taken and column in filled]
     preview.notes += [*layout.table.notes, *layout.posts.notes()]
     if not layout.posts.text:
         preview.notes.append("With no text column, the labels go to posts that the project has already.")

@@ -94,7 +94,9 @@ def _take_turn(job: Job, layout: Layout, progress: Progress) -> Origin:
 
 
 def _require_something(report: Report, layout: Layout) -> None:
-    if report.rejected == report.rows:
+    if report.rejected and report.rejected + report.merged == report.rows:
         file, line, reason = next(report.stage.rejections())
         advice = "" if layout.posts.text else " If the file holds posts, give --text-column."
+        if layout.table.tool == "Potato":
+            advice = " Potato's export holds no texts: import its data file first."
         raise Refusal(f"No row can be used. {report.place(file, line)}: {reason}{advice}")

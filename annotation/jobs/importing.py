@@ -17,13 +17,13 @@ from tiebreak.progress import Progress
 
 @job_kind("import", "Import a file", undo=tidy_up)
 def import_job(job: Job, progress: Progress) -> dict[str, Any]:
-    """A command names its `files`, and the page an `upload`."""
+    """A command names its `files`, and the page or the API an `upload`."""
     token, options = job.arguments.get("upload"), ImportOptions.among(job.arguments["options"])
     path, *label_files = uploaded_files(job.project, token) if token else map(Path, job.arguments["files"])
     try:
         result = import_file(job, path, label_files, options, progress)
     except Refusal as refusal:
-        raise Refusal(in_page_words(str(refusal)) if token else str(refusal)) from None
+        raise Refusal(in_page_words(str(refusal)) if "form" in job.arguments else str(refusal)) from None
     if token:
         job.afterwards.append(partial(discard_upload, job.project, token))
     return result | {"url": reverse_lazy("import-report", args=[job.project.slug, job.pk])} if token else result

@@ -3,15 +3,19 @@ from pathlib import Path
 
 from django.contrib import messages
 from django.core.files.storage import default_storage
+from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
+from django.views.decorators.http import require_POST
 
 from annotation.importing.forms import in_page_words
+from annotation.importing.people import check_identity, strangers
 from annotation.importing.preview import NO_LABEL, preview_import
 from annotation.importing.uploads import discard_upload, save_upload, uploaded_files
 from annotation.schemes.loading import scheme_of
 from collection.files.opening import LARGEST_FILE
+from collection.records import storable
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
@@ -21,6 +25,7 @@ from tiebreak.projects.navigation import Tab
 from tiebreak.web import refusals_on
 
 RECENT = 20
+PEOPLE = 25
 
 
 @project_page(Can.MANAGE)
@@ -34,7 +39,18 @@ def upload(request: ProjectRequest, project: Project) -> HttpResponse:
         return redirect("import", project.slug)
     jobs = project.jobs.filter(kind="import").order_by("-pk")[:RECENT]
     context = {"jobs": [(job, _file_name(job)) for job in jobs], "largest": LARGEST_FILE}
-    return render(request, "importing/upload.html", context)
+    members = project.members.order_by("user__username").values_list("user__username", flat=True)
+    people = Paginator(strangers(project), PEOPLE).get_page(request.GET.get("page"))
+    return render(request, "importing/upload.html", context | {"page": people, "members": list(members)})
+
+
+@project_page(Can.MANAGE)
+@require_POST
+def identify(request: ProjectRequest, project: Project) -> HttpResponse:
+    with refusals_on(request):
+        arguments = check_identity(project, *(storable(request.POST.get(key, "")) for key in ("name", "username")))
+        return redirect(start_job("identify", project, arguments, request.user))
+    return redirect("import", project.slug)
 
 
 def _file_name(job: Job) -> str:
@@ -78,14 +94,19 @@ def report(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
 
 @project_page(Can.MANAGE)
 def rejected_rows(request: ProjectRequest, project: Project, pk: int) -> FileResponse:
-    name = (get_object_or_404(project.jobs, kind="import", pk=pk).result or {}).get("rejected_file")
+    return rejected_rows_of(get_object_or_404(project.jobs, kind="import", pk=pk))
+
+
+def rejected_rows_of(job: Job) -> FileResponse:
+    name = (job.result or {}).get("rejected_file")
     if not name or not default_storage.exists(name):
-        raise Http404
+        raise Http404("This import rejected no rows.")
     return FileResponse(default_storage.open(name), as_attachment=True, filename="rejected-rows.csv")
 
 
 urlpatterns = [
     path("p/<slug>/import/", upload, name="import"),
+    path("p/<slug>/import/identify/", identify, name="identify"),
     path("p/<slug>/import/preview/<slug:token>/", preview, name="import-preview"),
     path("p/<slug>/import/<int:pk>/", report, name="import-report"),
     path("p/<slug>/import/<int:pk>/rejected.csv", rejected_rows, name="import-rejected"),

@@ -1,5 +1,3 @@
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from django import forms
@@ -15,19 +13,16 @@ from django.views.decorators.http import require_POST
 
 from annotation.sampling.audit import Counts, flooding_terms
 from collection.lexicons import hurtlex
-from collection.lexicons.adding import add_file, choose_from, describe_lexicon
+from collection.lexicons.adding import add_upload, choose_from, describe_lexicon
 from collection.lexicons.terms import active_terms, categories_by_term, switch_terms, terms_hash
 from collection.models import Lexicon, Post
 from collection.text.normalise import normalise
-from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 from tiebreak.web import refusals_on
-
-LARGEST_UPLOAD = 50 * 10**6
 
 
 class UploadForm(forms.Form):
@@ -37,16 +32,6 @@ class UploadForm(forms.Form):
 
 class HurtlexForm(forms.Form):
     language = forms.CharField(max_length=6, label="Language code", help_text=hurtlex.LICENCE)
-
-
-def _upload(project: Project, form: UploadForm) -> Lexicon:
-    file = form.cleaned_data["file"]
-    if file.size > LARGEST_UPLOAD:
-        raise Refusal(f"A lexicon file has at most {LARGEST_UPLOAD // 10**6} MB.")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "upload").write_bytes(file.read())
-        name = form.cleaned_data["name"] or Path(file.name).stem[:60]
-        return add_file(project, name, Path(folder, "upload"), file.name)
 
 
 def _audit(request: ProjectRequest, lexicon: Lexicon) -> Job:
@@ -61,12 +46,11 @@ def lexicons(request: ProjectRequest, project: Project) -> HttpResponse:
     if "language" in request.POST:
         if (fetch := HurtlexForm(request.POST)).is_valid():
             with refusals_on(fetch):
-                source = hurtlex.PREFIX + fetch.cleaned_data["language"]
-                arguments = {"name": f"hurtlex-{hurtlex.language_of(source).lower()}", "source": source}
+                arguments = hurtlex.job_arguments(fetch.cleaned_data["language"])
                 return redirect(start_job("hurtlex", project, arguments, request.user))
     elif request.method == "POST" and (upload := UploadForm(request.POST, request.FILES)).is_valid():
         with refusals_on(upload):
-            return redirect(_audit(request, _upload(project, upload)))
+            return redirect(_audit(request, add_upload(project, **upload.cleaned_data)))
     rows = [(lexicon, describe_lexicon(lexicon)) for lexicon in project.lexicons.defer("audit").order_by("name")]
     return render(request, "annotation/lexicons.html", {"rows": rows, "upload": upload, "fetch": fetch})
 

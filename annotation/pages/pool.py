@@ -69,12 +69,12 @@ def _filtered(project: Project, source: str, sample: str, state: str) -> QuerySe
     return posts.filter(pk__in=items.values("post")) if state else posts
 
 
-def _find(project: Project, chosen: dict[str, Any], phrases: list[str]) -> Found:
+def find_posts(project: Project, chosen: dict[str, Any], phrases: list[str], size: int = PAGE) -> Found:
     posts, before = _filtered(project, chosen["source"], chosen["sample"], chosen["state"]), chosen["before"] or NEWEST
     if not chosen["q"]:
-        ids = list(posts.filter(pk__lt=before).order_by("-pk").values_list("pk", flat=True)[: PAGE + 1])
-        return Found(ids[:PAGE], ids[PAGE - 1] if len(ids) > PAGE else None)
-    found = search(project, posts, phrases, PAGE, before) if phrases else Found([], None)
+        ids = list(posts.filter(pk__lt=before).order_by("-pk").values_list("pk", flat=True)[: size + 1])
+        return Found(ids[:size], ids[size - 1] if len(ids) > size else None)
+    found = search(project, posts, phrases, size, before) if phrases else Found([], None)
     by_id = list(posts.filter(key=chosen["q"]).values_list("pk", flat=True))
     return found._replace(post_ids=by_id * (before == NEWEST) + [pk for pk in found.post_ids if pk not in by_id])
 
@@ -89,7 +89,7 @@ def _keep_index_up(project: Project) -> None:
 def pool(request: ProjectRequest, project: Project) -> HttpResponse:
     form = PoolForm(project, request.GET)
     phrases = phrases_in(form.cleaned_data["q"]) if form.is_valid() else []
-    found = _find(project, form.cleaned_data, phrases) if form.is_valid() else Found([], None)
+    found = find_posts(project, form.cleaned_data, phrases) if form.is_valid() else Found([], None)
     items = Prefetch("items", Item.objects.filter(round__in=project.rounds.all()).order_by("-is_gold", "-pk"))
     posts = project.posts.select_related("origin", "pick").defer("metadata").prefetch_related(items)
     by_id, matcher = posts.in_bulk(found.post_ids), Matcher(phrases)

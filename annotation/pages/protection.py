@@ -1,8 +1,10 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
@@ -37,10 +39,13 @@ class ProtectionForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Protection
         fields = ["consent_text", "support_url", "daily_limit"]
 
-    def __init__(self, data: QueryDict | None, project: Project) -> None:
+    def __init__(self, data: Any, project: Project) -> None:
         super().__init__(data, instance=protection_of(project), initial={"context_column": project.context_column})
         choices = [("", "None"), *((name, name) for name in _columns_of(project))]
         self.fields["context_column"].choices = choices  # type: ignore[attr-defined]
+
+    def apply(self) -> None:
+        Project.objects.filter(pk=self.save().project_id).update(context_column=self.cleaned_data["context_column"])
 
     def clean_consent_text(self) -> str:
         return str(self.cleaned_data["consent_text"]).replace("\r\n", "\n")
@@ -73,8 +78,7 @@ def _columns_of(project: Project) -> list[str]:
 def protection(request: ProjectRequest, project: Project) -> HttpResponse:
     form = ProtectionForm(request.POST or None, project)
     if form.is_valid():
-        form.save()
-        Project.objects.filter(pk=project.pk).update(context_column=form.cleaned_data["context_column"])
+        form.apply()
         messages.success(request, "Saved.")
         return redirect("protection", project.slug)
     saved = protection_of(project)

@@ -3,7 +3,7 @@ import re
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Annotator, Round, Vote
+from annotation.models import Alias, Annotator, Round, Vote
 from tiebreak.prepared import prepared
 from tiebreak.projects.access import Can
 from tiebreak.projects.models import Project, Role
@@ -21,13 +21,24 @@ _annotator = prepared(lambda project, user: Annotator.objects.filter(project=pro
 def annotator_for(project: Project, user: User) -> Annotator:
     if known := _annotator(project, user):
         return known[0]
+    namesakes = Annotator.objects.filter(project=project, user=None)
+    for person in namesakes.filter(name__iexact=user.username):  # a newcomer carries on from their imported votes
+        if person.pseudonym == _pseudonym(project, f"imported {person.name}"):  # not from a deleted account's
+            namesakes.filter(pk=person.pk).update(user=user)
+            break
     defaults = {"name": user.username, "pseudonym": lambda: _pseudonym(project, f"account {user.pk}")}
     return Annotator.objects.get_or_create(project=project, user=user, defaults=defaults)[0]
 
 
 def imported_annotator(project: Project, name: str) -> Annotator:
-    """A pseudonym from one of our own exports is kept."""
+    """A pseudonym from one of our own exports is kept. A member's username stands for that member."""
     pseudonym = name if PSEUDONYM.fullmatch(name) else _pseudonym(project, f"imported {name}")
+    if alias := Alias.objects.filter(annotator__project=project, pseudonym=pseudonym).first():
+        return alias.annotator
+    if known := project.annotators.filter(pseudonym=pseudonym).first():
+        return known
+    if member := project.members.filter(user__username__iexact=name).first():
+        return annotator_for(project, member.user)
     return Annotator.objects.get_or_create(project=project, pseudonym=pseudonym, defaults={"name": name[:150]})[0]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Item, Round, Vote
@@ -33,6 +33,14 @@ class Withdrawal:
         votes = Vote.objects.filter(annotator=self.annotator, item__round__in=rounds, standing=True)
         days = {"created_at__date__gte": self.since, "created_at__date__lte": self.until}
         return votes.filter(created_at__lte=self.before, **{test: day for test, day in days.items() if day})
+
+
+def annotator_named(project: Project, name: str) -> Annotator:
+    people = list(project.annotators.filter(Q(name=name) | Q(user__username=name) | Q(pseudonym=name)))
+    if len(people) != 1:
+        several = f"Several people are called “{name}”. Use one of: {', '.join(p.pseudonym for p in people)}."
+        raise Refusal(several if people else f"Nobody called “{name}” has labelled in {project.slug}.")
+    return people[0]
 
 
 def withdrawal_of(

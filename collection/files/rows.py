@@ -55,6 +55,7 @@ class Table:
     rows: Iterator[Row | Rejected]
     notes: list[str] = field(default_factory=list)  # choices made in reading that the user should hear of
     unit: str = "line"
+    tool: str = ""  # the annotation tool whose export it is
 
     def __post_init__(self) -> None:
         head = list(islice(self.rows, SAMPLE_ROWS))

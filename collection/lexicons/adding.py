@@ -1,5 +1,6 @@
 """Adding a lexicon from wherever it comes, and choosing from it."""
 
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,21 @@ from collection.models import Lexicon
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 
+LARGEST_UPLOAD = 50 * 10**6
+
 
 def add_file(project: Project, name: str, path: Path, file_name: str = "") -> Lexicon:
     entries = read_lexicon(path, file_name, project.language)
     licence = hurtlex.LICENCE if hurtlex.is_hurtlex(entries) else ""
     return create_lexicon(project, name, entries, file_name or path.name, licence)
+
+
+def add_upload(project: Project, file: Any, name: str = "") -> Lexicon:
+    if file.size > LARGEST_UPLOAD:
+        raise Refusal(f"A lexicon file has at most {LARGEST_UPLOAD // 10**6} MB.")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "upload").write_bytes(file.read())
+        return add_file(project, name or Path(file.name).stem[:60], Path(folder, "upload"), file.name)
 
 
 def add_hurtlex(project: Project, name: str, source: str) -> Lexicon:

@@ -43,6 +43,10 @@ def language_of(source: str) -> str:
     return code
 
 
+def job_arguments(language: str) -> dict[str, str]:
+    return {"name": f"hurtlex-{language_of(PREFIX + language).lower()}", "source": PREFIX + language}
+
+
 def is_hurtlex(entries: list[Entry]) -> bool:
     categories = {entry.category for entry in entries}
     return len(categories) > len(CATEGORIES) / 2 and categories <= CATEGORIES.keys()

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from collection.models import Source
 from collection.sources import config
-from collection.sources.control import pause_source, remove_source, start_source
+from collection.sources.control import pause_source, remove_source, start_recheck, start_source
 from collection.sources.forms import SourceForm
 from collection.sources.kinds import KINDS
 from collection.sources.recheck import posts_to_recheck
@@ -17,8 +17,6 @@ from collection.sources.status import cost_of, describe_source, hourly_intake
 from collection.sources.trial import try_source
 from collection.sources.x_queries import LENGTHS, queries_of
 from tiebreak.errors import Refusal
-from tiebreak.jobs.lifecycle import start_job
-from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
@@ -102,22 +100,14 @@ def control(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
             messages.success(request, f"Removed “{source}”. Its posts stay in the pool.")
             return redirect("sources", project.slug)
         elif "recheck" in request.POST:
-            return _start_recheck(request, project, source)
+            return redirect(start_recheck(project, source, request.user))
     return redirect(source)
 
 
 @project_page(Can.MANAGE)
 @require_POST
 def recheck_x(request: ProjectRequest, project: Project) -> HttpResponse:
-    return _start_recheck(request, project, None)
-
-
-def _start_recheck(request: ProjectRequest, project: Project, source: Source | None) -> HttpResponse:
-    """A second click must not pay twice."""
-    chosen = source.pk if source else None
-    under_way = project.jobs.filter(kind="recheck", state__in=Job.UNFINISHED)
-    same = next((job for job in under_way if job.arguments.get("source") == chosen), None)
-    return redirect(same or start_job("recheck", project, {"source": chosen}, request.user))
+    return redirect(start_recheck(project, None, request.user))
 
 
 urlpatterns = [

@@ -79,6 +79,14 @@ def remove_source(source: Source) -> None:
         source.origin.delete()
 
 
+def start_recheck(project: Project, source: Source | None, user: User) -> Job:
+    """A second click must not pay twice."""
+    chosen = source.pk if source else None
+    under_way = project.jobs.filter(kind="recheck", state__in=Job.UNFINISHED)
+    same = next((job for job in under_way if job.arguments.get("source") == chosen), None)
+    return same or start_job("recheck", project, {"source": chosen}, user)
+
+
 def launch_due() -> None:
     waiting = Source.objects.filter(Q(due_at=None) | Q(due_at__lte=timezone.now()), state=Source.State.ACTIVE)
     for source in list(waiting.exclude(job__state__in=Job.UNFINISHED)):

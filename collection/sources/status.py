@@ -9,7 +9,9 @@ from django.utils import timezone
 
 from collection.models import Source
 from collection.sources import config
+from collection.sources.recheck import posts_to_recheck
 from tiebreak.jobs.models import Job
+from tiebreak.projects.models import Project
 
 
 def state_of(source: Source) -> str:
@@ -23,6 +25,11 @@ def state_of(source: Source) -> str:
 
 def cost_of(posts: int) -> float:
     return round(posts * config.x_price(), 4)
+
+
+def estimate_recheck(project: Project, source: Source | None) -> dict[str, Any]:
+    count = posts_to_recheck(project, source).count()
+    return {"posts": count, "cost": cost_of(count) if not source or source.billed else 0}
 
 
 def describe_source(source: Source) -> dict[str, Any]:

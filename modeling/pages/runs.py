@@ -114,7 +114,7 @@ def try_it(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     return render(request, "modeling/_prediction.html", {"prediction": prediction, "form": form})
 
 
-def _download(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
+def download_lines(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
     is_csv = name.endswith(".csv")
     chunks = chain([codecs.BOM_UTF8] * is_csv, ("".join(batch).encode() for batch in batches(lines)))
     headers = {"Content-Disposition": content_disposition_header(True, name)}
@@ -126,7 +126,7 @@ def _download(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
 def _table_download(table: Table | None, name: str, extension: str) -> StreamingHttpResponse:
     if not table or extension not in ("csv", "tex"):
         raise Http404
-    return _download(f"{name}.{extension}", [table.as_csv() if extension == "csv" else table.as_latex()])
+    return download_lines(f"{name}.{extension}", [table.as_csv() if extension == "csv" else table.as_latex()])
 
 
 @project_page(Can.READ)
@@ -134,7 +134,7 @@ def download(request: ProjectRequest, project: Project, pk: int, table: str, ext
     run = _finished(project, pk)
     name = f"{project.slug}-run-{pk}-{table}"
     if (table, extension) == ("predictions", "csv"):
-        return _download(f"{name}.csv", csv_lines(item_rows(run)))
+        return download_lines(f"{name}.csv", csv_lines(item_rows(run)))
     tables = tables_of(run, chosen_level(request, run), request.GET.get("model"))
     return _table_download(tables.get(table), name, extension)
 

@@ -72,3 +72,8 @@ def compare_runs(first: Run, second: Run) -> Table:
     columns = ["Level", "Posts in common", f"Run {first.pk}", f"Run {second.pk}", "Difference", "95% interval", "p"]
     note = "The interval is from a paired bootstrap, and p from swapping the two models' answers at random."
     return Table("comparison", f"Macro-F1 of {first.best} against {second.best}", columns, rows, note)
+
+
+def describe_comparison(table: Table) -> dict[str, Any]:
+    keys = ("level", "items", "first", "second", "difference", "interval", "p")
+    return {"levels": [dict(zip(keys, row, strict=True)) for row in table.rows]}

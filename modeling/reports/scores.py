@@ -191,9 +191,10 @@ def run_as_text(run: Run) -> str:
     return "\n\n".join([*parts, "\n".join([*remarks(run), ending])])
 
 
+def outline_run(run: Run) -> dict[str, Any]:
+    about = {"run": run.pk, "recipe": run.name, "snapshot": run.snapshot_id, "seed": run.seed, "state": run.state}
+    return about | {"active": run.is_active, "best": run.best or None, "macro_f1": dict(run.scores)}
+
+
 def list_runs(project: Project) -> list[dict[str, Any]]:
-    return [
-        {"run": run.pk, "recipe": run.name, "snapshot": run.snapshot_id, "seed": run.seed, "state": run.state}
-        | {"active": run.is_active, "best": run.best or None, "macro_f1": dict(run.scores)}
-        for run in project.runs.select_related("job").defer("report", "hatecheck").order_by("pk")
-    ]
+    return list(map(outline_run, project.runs.select_related("job").defer("report", "hatecheck").order_by("pk")))

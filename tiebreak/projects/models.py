@@ -68,6 +68,7 @@ class Token(models.Model):
 
     digest = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=80, blank=True, help_text="What its owner uses it for.")
     created_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -6,11 +6,13 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from tiebreak.errors import Refusal
 from tiebreak.prepared import prepared
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Link, Project, Token
 
 LINK_LIFE = timedelta(days=7)
@@ -20,10 +22,17 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def issue_token(user: User) -> str:
+def issue_token(user: User, name: str = "") -> str:
     secret = secrets.token_hex(20)
-    Token.objects.create(user=user, digest=_digest(secret))
+    token = Token.objects.create(user=user, digest=_digest(secret), name=name)
+    record(None, "token", f"Made API token {token.pk} for {user.username}.")
     return secret
+
+
+def revoke_tokens(user: User, *tokens: Token) -> None:
+    for token in tokens:
+        record(None, "token", f"Revoked API token {token.pk} of {user.username}.")
+        token.delete()
 
 
 _owner = prepared(lambda digest: User.objects.filter(tokens__digest=digest, is_active=True))
@@ -41,6 +50,10 @@ def issue_link(purpose: Link.Purpose, project: Project | None = None, role: str 
         digest=_digest(secret), purpose=purpose, project=project, role=role, user=user, expires_at=expires_at
     )
     return reverse("link", args=[secret])
+
+
+def open_invitations(project: Project) -> QuerySet[Link]:
+    return project.links.filter(purpose=Link.Purpose.INVITATION, expires_at__gt=timezone.now()).order_by("pk")
 
 
 def find_link(secret: str) -> Link | None:

@@ -2,34 +2,28 @@
 
 # ruff: noqa: N999  (Django names a command after its module)
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import default_storage
 
-from annotation.importing.options import ImportOptions
+from annotation.importing.options import ImportOptions, meaning
 from collection.files.rows import DELIMITERS, FORMATS, QUOTINGS
 from collection.models import Origin, Split
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.jobs.running import run_here
 from tiebreak.projects.access import project_named
 
+FILES = "CSV, TSV, Excel, JSON, JSON Lines, Parquet, one post a line, or an export of Label Studio, doccano or Potato"
 SHOWN = 20  # rejected rows
-
-
-def pair(text: str) -> tuple[str, str]:
-    value, equals, label = text.rpartition("=")
-    if not equals:
-        raise ArgumentTypeError(f"“{text}” is not VALUE=LABEL")
-    return value, label
 
 
 class Command(TiebreakCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("file", type=Path, help="CSV, TSV, Excel, JSON, JSON Lines, Parquet or one post a line")
+        parser.add_argument("file", type=Path, help=FILES)
 
         add = parser.add_argument_group("posts").add_argument
         column: dict[str, Any] = {"metavar": "C"}
@@ -46,7 +40,7 @@ class Command(TiebreakCommand):
         add = parser.add_argument_group("labels and votes").add_argument
         add("--label-column", dest="label_columns", **columns, help="one for each level; 'x.*' names one-hot columns")
         add("--labels", type=Path, action="append", default=[], metavar="FILE", help="ids and labels; may be repeated")
-        add("--map", type=pair, action="append", default=[], metavar="[C:]VALUE=LABEL", help="what a value means")
+        add("--map", action="append", default=[], metavar="[C:]VALUE=LABEL", help="what a value means")
         add("--annotator-column", **column, help="each row is a vote; with --votes-column, a list of the voters")
         add("--votes-column", dest="votes_columns", **columns, help="a list of votes, or one for each annotator")
         add("--no-votes", action="store_true", help="labels are final, though the file names annotators")
@@ -68,7 +62,7 @@ class Command(TiebreakCommand):
 
     def run(self, **options: Any) -> Reply:
         project = project_named(options["slug"])
-        chosen = ImportOptions.among(options | {"mapping": dict(options["map"])})
+        chosen = ImportOptions.among(options | {"mapping": dict(map(meaning, options["map"]))})
         files = [str(path.absolute()) for path in (options["file"], *options["labels"])]
         result = run_here("import", project, {"files": files, "options": asdict(chosen)})
         lines = [result["summary"], *result["notes"]]

@@ -5,11 +5,8 @@ from dataclasses import asdict
 from datetime import date
 from typing import Any
 
-from django.db.models import Q
-
-from annotation.study.withdrawal import preview, withdrawal_of
+from annotation.study.withdrawal import annotator_named, preview, withdrawal_of
 from tiebreak.commands import Reply, TiebreakCommand
-from tiebreak.errors import Refusal
 from tiebreak.jobs.running import run_here
 from tiebreak.projects.access import project_named
 
@@ -32,11 +29,7 @@ class Command(TiebreakCommand):
 
     def run(self, **options: Any) -> Reply:
         project, name = project_named(options["slug"]), options["person"]
-        people = list(project.annotators.filter(Q(name=name) | Q(user__username=name) | Q(pseudonym=name)))
-        if len(people) != 1:
-            several = f"Several people are called “{name}”. Use one of: {', '.join(p.pseudonym for p in people)}."
-            raise Refusal(several if people else f"Nobody called “{name}” has labelled in {project.slug}.")
-        withdrawal = withdrawal_of(people[0], options["round"], options["since"], options["until"])
+        withdrawal = withdrawal_of(annotator_named(project, name), options["round"], options["since"], options["until"])
         found = preview(project, withdrawal)
         if options["yes"]:
             result = run_here("withdraw-votes", project, asdict(withdrawal))

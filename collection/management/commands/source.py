@@ -10,11 +10,11 @@ from django import forms
 from django.core.files import File
 
 from collection.models import Source
+from collection.sources.changing import form_with
 from collection.sources.control import pause_source, remove_source, source_named, start_source
 from collection.sources.fields import OWN, all_fields
 from collection.sources.forms import SourceForm
-from collection.sources.recheck import posts_to_recheck
-from collection.sources.status import cost_of, describe_source
+from collection.sources.status import describe_source, estimate_recheck
 from collection.sources.trial import try_source
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.errors import Refusal
@@ -80,7 +80,7 @@ class Command(TiebreakCommand):
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--ask-key" if name == "key" else "--" + name.replace("_", "-")
 
 
 def _add_setting(parser: ArgumentParser, name: str, field: forms.Field) -> None:
@@ -96,28 +96,15 @@ def _add_setting(parser: ArgumentParser, name: str, field: forms.Field) -> None:
 
 
 def _save(source: Source, options: dict[str, Any]) -> Source:
-    blank = SourceForm(source)
-    given = {name: options[name] for name in SETTINGS if options[name] is not None}
-    for name in [*given, *(["key"] if options["ask_key"] else [])]:
-        if name not in blank.fields:
-            raise Refusal(f"{_flag('ask_key' if name == 'key' else name)} does not apply to the kind {source.kind}.")
-        if blank.fields[name].disabled:
-            raise Refusal(f"{_flag(name)} is fixed while a source runs or once it has posts. Add another source.")
-    if "strategy" in blank.fields and given.keys() & {"query", "lexicon"}:
-        given.setdefault("strategy", "query" if given.get("query") else "lexicon" if given.get("lexicon") else "random")
-    if not source.pk and given.get("strategy", "random" if "strategy" in blank.fields else "") != "random":
-        given.setdefault("language", "")  # the page shows the project's language; here nobody has seen it
-    if "every" in given:
-        given.setdefault("mode", Source.Mode.SCHEDULED)
-    elif "listen" in given and not source.pk:
-        given.setdefault("mode", Source.Mode.ONCE)
+    given = {name: options[name] for name in ("name", *SETTINGS) if options[name] is not None}
     if options["ask_key"]:  # never an argument, which other users and the shell's history would see
+        given["key"] = ""
+        form_with(source, given, spelt=_flag)  # refuses before it asks
         given["key"] = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline()
-    data = {field.name: field.initial for field in blank} | given | {"name": options["name"]}
     if path := given.get("ids_file"):
         with Path(path).open("rb") as file:
-            return _saved(SourceForm(source, data, {"ids_file": File(file)}))
-    return _saved(SourceForm(source, data))
+            return _saved(form_with(source, given, {"ids_file": File(file)}, spelt=_flag))
+    return _saved(form_with(source, given, spelt=_flag))
 
 
 def _saved(form: SourceForm) -> Source:
@@ -128,10 +115,9 @@ def _saved(form: SourceForm) -> Source:
 
 def _recheck(project: Project, name: str | None, estimate: bool) -> Reply:
     source = source_named(project, name) if name else None
-    count = posts_to_recheck(project, source).count()
-    cost = cost_of(count) if not source or source.billed else 0
     if estimate:
-        return Reply({"posts": count, "cost": cost}, f"Checking {count:,} posts would cost up to ${cost:,.2f}.")
+        found = estimate_recheck(project, source)
+        return Reply(found, f"Checking {found['posts']:,} posts would cost up to ${found['cost']:,.2f}.")
     result = run_here("recheck", project, {"source": source and source.pk})
     return Reply(result, result["summary"])
 

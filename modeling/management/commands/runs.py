@@ -8,7 +8,7 @@ from annotation.gold.snapshots import freeze_snapshot, snapshot_named
 from collection.files.rows import Reading
 from modeling.learning.catalogue import TARGETS
 from modeling.models import Run
-from modeling.reports.items import compare_runs
+from modeling.reports.items import compare_runs, describe_comparison
 from modeling.reports.scores import describe_run, hatecheck, list_runs, run_as_text
 from modeling.reports.tables import Table
 from modeling.runs.files import run_hatecheck, score_outside
@@ -59,8 +59,7 @@ class Command(TiebreakCommand):
             return Reply(result, result["summary"])
         if action == "compare":
             table = compare_runs(run, run_numbered(project, options["other"]))
-            keys = ("level", "items", "first", "second", "difference", "interval", "p")
-            return Reply({"levels": [dict(zip(keys, row, strict=True)) for row in table.rows]}, table.as_text())
+            return Reply(describe_comparison(table), table.as_text())
         if action == "hatecheck":
             result = run_hatecheck(run, options["file"])
             return Reply(result, "\n\n".join(table.as_text() for table in hatecheck(run) if table.rows))

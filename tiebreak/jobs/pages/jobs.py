@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -28,7 +29,7 @@ def job_page(request: ProjectRequest, project: Project, pk: int) -> HttpResponse
         if summary := job.result.get("summary"):
             messages.success(request, summary)
         return HttpResponseClientRedirect(job.result["url"]) if polling else redirect(job.result["url"])
-    context = {"job": job, "may_cancel": _may_cancel(request, job)}
+    context = {"job": job, "may_cancel": _may_cancel(job, request.user, request.role)}
     return render(request, "jobs/_status.html" if polling else "jobs/job.html", context)
 
 
@@ -36,14 +37,18 @@ def job_page(request: ProjectRequest, project: Project, pk: int) -> HttpResponse
 @require_POST
 def cancel(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     job = get_object_or_404(project.jobs, pk=pk)
-    if not _may_cancel(request, job):
-        raise PermissionDenied("Only a manager can cancel someone else's job.")
-    cancel_job(job)
+    cancel_as(job, request.user, request.role)
     return redirect(job)
 
 
-def _may_cancel(request: ProjectRequest, job: Job) -> bool:
-    return Can.MANAGE.held_by(request.role) or job.started_by_id == request.user.pk
+def cancel_as(job: Job, user: User, role: str) -> None:
+    if not _may_cancel(job, user, role):
+        raise PermissionDenied("Only a manager can cancel someone else's job.")
+    cancel_job(job)
+
+
+def _may_cancel(job: Job, user: User, role: str) -> bool:
+    return Can.MANAGE.held_by(role) or job.started_by_id == user.pk
 
 
 urlpatterns = [

@@ -3,7 +3,6 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from tiebreak.errors import Refusal
@@ -11,7 +10,7 @@ from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.members import set_role
 from tiebreak.projects.models import Link, Project, Role
 from tiebreak.projects.navigation import Tab
-from tiebreak.projects.tokens import issue_link
+from tiebreak.projects.tokens import issue_link, open_invitations
 from tiebreak.web import refusals_on
 
 
@@ -33,7 +32,7 @@ def members(request: ProjectRequest, project: Project) -> HttpResponse:
         "invitation": invitation,
         "roles": Role.choices,
         "members": project.members.select_related("user").order_by("user__username"),
-        "unused": project.links.filter(purpose=Link.Purpose.INVITATION, expires_at__gt=timezone.now()).order_by("pk"),
+        "unused": open_invitations(project),
     }
     return render(request, "projects/members.html", context)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.projects.members import account_named
-from tiebreak.projects.tokens import issue_token
+from tiebreak.projects.tokens import issue_token, revoke_tokens
 
 
 class Command(TiebreakCommand):
@@ -16,6 +16,6 @@ class Command(TiebreakCommand):
     def run(self, **options: Any) -> Reply:
         user = account_named(options["username"])
         if options["revoke_others"]:
-            user.tokens.all().delete()
+            revoke_tokens(user, *user.tokens.all())
         token = issue_token(user)
         return Reply({"token": token}, token)

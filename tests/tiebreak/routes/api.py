@@ -1,0 +1,62 @@
+from tests.support.routes import ADJUDICATORS, ANY_MANAGER, MANAGERS, MEMBERS, READERS, SIGNED_IN, Route
+from tiebreak.projects.models import Link
+from tiebreak.projects.tokens import issue_link, issue_token
+
+
+def api(address, **more):
+    return Route(f"api/v1/projects/<slug>/{address}", **more)
+
+
+def routes(team):
+    issue_token(team.annotators[0])
+    yield Route("tokens/", get=SIGNED_IN, post=SIGNED_IN)
+    yield Route("tokens/<int:pk>/revoke/", post={"annotator"}, archived=True, pk=team.annotators[0].tokens.last().pk)
+    yield Route("p/<slug>/import/identify/", post=MANAGERS)
+    yield Route("api/", get=SIGNED_IN)
+    yield Route("api/v1/schema/", get=SIGNED_IN)
+    yield Route("api/v1/projects/", get=SIGNED_IN, post=ANY_MANAGER, body={"slug": "new"}, archived=True)
+    yield api("", get=MEMBERS)
+    yield api("scheme/", get=MEMBERS, put=MANAGERS)
+    yield api("guidelines/", get=MEMBERS, post=MANAGERS)
+    yield api("protection/", get=MANAGERS, patch=MANAGERS)
+
+    issue_link(Link.Purpose.INVITATION, team.project, "annotator")
+    yield api("members/", get=MANAGERS, post=MANAGERS, archived=True)
+    yield api("members/<username>/", delete=MANAGERS, archived=True, username=team.annotators[2].username)
+    yield api("invitations/", get=MANAGERS, post=MANAGERS, archived=True)
+    yield api("invitations/<int:pk>/", delete=MANAGERS, archived=True, pk=team.project.links.last().pk)
+
+    for address in ["jobs", "origins", "posts", "votes", "agreement", "annotators", "hours"]:
+        yield api(f"{address}/", get=READERS)
+    for address in ["samples", "lexicons", "sources", "recheck", "runs"]:
+        yield api(f"{address}/", get=READERS, post=MANAGERS)
+    for address in ["rounds", "withdrawals", "imported-annotators"]:
+        yield api(f"{address}/", get=MANAGERS, post=MANAGERS)
+    for address in ["imports", "lexicons/hurtlex", "decisions", "runs/outside"]:
+        yield api(f"{address}/", post=MANAGERS)
+    yield api("flags/", get=MANAGERS)
+    yield api("practice/", put=MANAGERS)
+    yield api("predict/", post=READERS)
+    yield api("disputes/", post=ADJUDICATORS)
+    yield api("disputes/<int:pk>/ruling/", put=ADJUDICATORS, body={"label": "NOT"}, pk=team.dispute.pk)
+
+    yield api("jobs/<int:pk>/", get=READERS, pk=team.job.pk)
+    yield api("jobs/<int:pk>/cancel/", post=MANAGERS, pk=team.job.pk)
+    yield api("imports/<int:pk>/rejected/", get=MANAGERS, pk=team.import_job.pk)
+    yield api("lexicons/<int:pk>/", get=READERS, patch=MANAGERS, delete=MANAGERS, pk=team.lexicon.pk)
+    yield api("lexicons/<int:pk>/terms/", get=READERS, pk=team.lexicon.pk)
+    yield api("lexicons/<int:pk>/audit/", post=MANAGERS, pk=team.lexicon.pk)
+    yield api("sources/<int:pk>/", get=READERS, patch=MANAGERS, delete=MANAGERS, pk=team.source.pk)
+    for action in ("start", "pause", "test"):
+        yield api(f"sources/<int:pk>/{action}/", post=MANAGERS, pk=team.source.pk)
+
+    yield api("rounds/<name>/", get=MANAGERS, patch=MANAGERS, name="main")
+    yield api("rounds/<name>/send/", get=MANAGERS, post=MANAGERS, name="main")
+    yield api("checks/<kind>/", get=MANAGERS, put=MANAGERS, kind="control")
+    yield api("checks/<kind>/posts/", get=MANAGERS, post=MANAGERS, delete=MANAGERS, kind="control")
+
+    for part in ("", "predictions/", "compare/"):
+        yield api(f"runs/<int:pk>/{part}", get=READERS, pk=team.run.pk)
+    for action in ("activate", "deactivate", "seeds"):
+        yield api(f"runs/<int:pk>/{action}/", post=MANAGERS, pk=team.run.pk)
+    yield api("runs/<int:pk>/hatecheck/", get=READERS, post=MANAGERS, pk=team.run.pk)
