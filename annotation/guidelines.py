@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 
 from annotation.models import Guideline, Item, Round
 from tiebreak.errors import Refusal, TooLate
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 
@@ -48,6 +49,7 @@ def publish(project: Project, text: str, change: str, rounds: Iterable[Round], b
     guideline = project.guidelines.create(number=latest.number + 1, text=text, change=change)
     moved = Q(pk__in=[round.pk for round in rounds]) | ~Q(kind=Round.Kind.STUDY)  # practice and controls keep up
     Round.every.filter(moved, project=project).update(guideline=guideline.number)
+    record(project, "guidelines", f"Published version {guideline.number} of the guidelines.")
     return guideline
 
 

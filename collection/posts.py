@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from collection.duplicates import merged_groups
 from collection.models import Origin, Post
 from collection.records import PostRecord, storable
+from collection.takedown import Writing, barred
 from collection.text.normalise import text_hash
 from tiebreak.database import among, insert_rows
 from tiebreak.projects.models import Project
@@ -88,6 +89,8 @@ def store_posts(origin: Origin, rows: Sequence[PostRow]) -> list[Fate]:
     Project.objects.select_for_update(no_key=True).get(pk=origin.project_id)  # two writers may bring one id
     stored = Post.objects.filter(project=origin.project_id, key__in=among(row.key for row in rows))
     texts = {key: None if gone else text for key, text, gone in stored.values_list("key", "text", "taken_down_at")}
+    unknown = ((row.key, Writing(row.group, row.author)) for row in rows if row.key not in texts)
+    texts |= dict.fromkeys(barred(origin.project_id, unknown))
     fates, new = [], []
     for row in rows:
         if row.key not in texts:

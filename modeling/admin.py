@@ -16,10 +16,11 @@ from modeling.reports.page import report_context
 from modeling.runs.starting import start_run
 from modeling.runs.uploads import stash
 from tiebreak.jobs.lifecycle import start_job
+from tiebreak.projects.admin import Audited
 from tiebreak.web import refusals_on
 
 
-class Panel(admin.ModelAdmin):  # type: ignore[type-arg]
+class Panel(Audited):
     """Rows are made by a form of our own, and never edited."""
 
     def bound(self, kind: Any, request: HttpRequest) -> Any:
@@ -38,7 +39,7 @@ class Panel(admin.ModelAdmin):  # type: ignore[type-arg]
 
 @admin.register(Run)
 class RunAdmin(Panel):
-    list_display = ("__str__", "project", "state", "best", "macro_f1", "seed", "is_active", "created_at")
+    list_display = ("__str__", "project", "state", "best", "macro_f1", "seed", "is_active", "taken_down", "created_at")
     list_filter = (("project", admin.RelatedOnlyFieldListFilter), "name")
     ordering = ("-pk",)
 

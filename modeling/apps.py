@@ -7,4 +7,4 @@ class ModelingConfig(AppConfig):
     name = "modeling"
 
     def ready(self) -> None:
-        import_module("modeling.deep.runs.folder")  # it listens for takedowns
+        import_module("modeling.takedown")  # it listens for takedowns and deletions

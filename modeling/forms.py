@@ -17,7 +17,7 @@ from tiebreak.web import refusals_on
 
 
 def managed_projects(user: User) -> QuerySet[Project]:
-    projects = Project.objects.order_by("slug")
+    projects = Project.objects.filter(archived_at=None).order_by("slug")
     return projects if user.is_superuser else projects.filter(members__user=user, members__role=Role.MANAGER)
 
 
@@ -62,6 +62,7 @@ class RunForm(ProjectChoice):
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
+        self.trusted = user.is_superuser
         snapshots = Snapshot.objects.filter(project__in=self.projects).select_related("project").order_by("-pk")
         self.fields["snapshot"].queryset = snapshots.defer("record")  # type: ignore[attr-defined]
 
@@ -73,7 +74,9 @@ class RunForm(ProjectChoice):
                     raise Refusal("That snapshot belongs to another project.")
                 own = data["own_recipe"]
                 recipe = (Path(own.name).stem, read_recipe(own.read(LARGEST + 1))) if own else data["recipe"]
-                choices = {name: data[name] for name in ("target", "folds", "vectors", "thesaurus")}
+                choices = {name: data[name] for name in ("target", "folds", "vectors", "thesaurus")} | {
+                    "trusted": self.trusted
+                }
                 return plan_run(data["project"], recipe, data["snapshot"], seed=data["seed"] or 0, **choices)
         return None
 

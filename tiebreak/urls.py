@@ -5,6 +5,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views import csrf, defaults
+from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from tiebreak.api import bad_request, no_such_route
@@ -39,6 +40,7 @@ urlpatterns = [
     re_path(r"^api/[\s\S]", no_such_route),
     path("healthz", health),
     path("language/", set_language, name="language"),
+    path("admin/login/", RedirectView.as_view(pattern_name="sign-in", query_string=True)),  # one door, one throttle
     path("admin/", admin.site.urls),
     *routes_in("pages"),
 ]

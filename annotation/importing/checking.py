@@ -6,10 +6,15 @@ from annotation.importing.labels import deeper, shown
 from annotation.importing.report import Report
 from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
+from collection.records import PostRecord, storable
+from collection.takedown import Writing, barred
+from collection.text.normalise import text_hash
 from tiebreak.database import BATCH, among, batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
+
+BARRED = "Its text, or its author, has been taken down."
 
 
 def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: bool = False) -> None:
@@ -91,10 +96,12 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
         for entry in moved:
             entry.post.id += f"-{entry.post.split}"
         stored |= _stored(project, [entry.post.id for entry in moved])
+        new = (entry.post for entry in entries if entry.post.text and entry.post.id not in stored)
+        unwelcome = barred(project.pk, ((post.id, _writing(project, post)) for post in new))
         changed, dropped = [], []
         for key, entry in by_key.items():
             post = stored.get(entry.post.id)
-            if fault := _fault(entry, post):
+            if fault := BadRow(BARRED) if entry.post.id in unwelcome else _fault(entry, post):
                 report.reject(entry.file, entry.line, fault)
                 dropped.append(key)
             elif post and not (entry.label or entry.votes or entry.post.split):
@@ -112,6 +119,10 @@ def _stored(project: Project, keys: list[str]) -> dict[str, Post]:
     posts = Post.objects.filter(project=project, key__in=among(keys))
     fields = ("key", "pk", "text", "split", "split_declared", "taken_down_at")
     return {post.key: post for post in posts.values_list(*fields, named=True)}
+
+
+def _writing(project: Project, post: PostRecord) -> Writing:
+    return Writing(text_hash(storable(post.text)), post.author and project.keyed_hash(post.author))
 
 
 def _in_another_split(entry: Entry, post: Post) -> bool:

@@ -26,6 +26,7 @@ from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import keep_result, sweep
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 
@@ -67,6 +68,7 @@ def import_file(
             raise Refusal("The scheme changed meanwhile. Run the import again.")
         Origin.objects.filter(pk=origin.pk).update(pending=False)
         keep_result(job, result)
+        record(project, "import", f"Imported {origin.name}. {result['summary']}")
         if layout.context:
             Project.objects.filter(pk=project.pk).update(context_column=layout.context[:200])
     tidy_up(job)

@@ -38,7 +38,7 @@ class Writer:
         moulds = {entry.post.id: self._mould(entry) for entry in entries if entry.label or entry.votes}
         with transaction.atomic():
             if set(store_posts(self.origin, rows)) != {Fate.ADDED}:
-                raise Refusal("A live source brought some of the same ids meanwhile. Run the import again.")
+                raise Refusal("Some of these posts came from a source, or were taken down, meanwhile. Import again.")
             posts = Post.objects.filter(project=self.project, key__in=among(moulds)).values_list("pk", "key")
             self.maker.create({pk: moulds[key] for pk, key in posts})
         self.report.added += len(entries)

@@ -17,7 +17,8 @@ TRICKLE = timedelta(hours=1)  # a slow source is drawn from this often, rather t
 
 @chore
 def top_up_queues() -> None:
-    ruled = Source.objects.filter(top_up__isnull=False, kept__gt=0).exclude(state=Source.State.PAUSED)
+    ruled = Source.objects.filter(top_up__isnull=False, kept__gt=0, project__archived_at=None)
+    ruled = ruled.exclude(state=Source.State.PAUSED)
     for source in list(ruled.select_related("project", "origin", "top_up_job")):
         rule: Any = source.top_up
         waiting = Item.objects.filter(round__project=source.project, round__name=Round.MAIN, state=Item.State.OPEN)

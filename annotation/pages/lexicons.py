@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.sampling.audit import Counts, flooding_terms
 from collection.lexicons import hurtlex
-from collection.lexicons.adding import add_upload, choose_from, describe_lexicon
+from collection.lexicons.adding import add_upload, choose_from, describe_lexicon, remove_lexicon
 from collection.lexicons.terms import active_terms, categories_by_term, switch_terms, terms_hash
 from collection.models import Lexicon, Post
 from collection.text.normalise import normalise
@@ -112,7 +112,7 @@ def lexicon(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
 def change_lexicon(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     lexicon, posted = get_object_or_404(project.lexicons, pk=pk), request.POST
     if "remove" in posted:
-        lexicon.delete()
+        remove_lexicon(lexicon)
         messages.success(request, f"Removed “{lexicon.name}”.")
         return redirect("lexicons", project.slug)
     with refusals_on(request):

@@ -12,6 +12,7 @@ from annotation.queue.ledger import Ledger, change, editing, editing_one
 from annotation.schemes.loading import current_version
 from tiebreak.errors import TooLate
 from tiebreak.prepared import save
+from tiebreak.projects.audit import record
 
 
 def cast_vote(
@@ -129,4 +130,5 @@ def adjudicate(item: Item, adjudicator: Annotator, label: str, reason: str = "")
         if not item.round.yields_gold or not (item.state == Item.State.DISPUTED or stuck):
             raise TooLate(_("This post is not waiting for an adjudicator."))
         Adjudication.objects.create(item=item, annotator=adjudicator, label=label, reason=reason)
+        record(item.round.project, "adjudicate", f"Ruled {label} on the post {item.post.key}.")
         item.ruling, item.ruled_by, item.in_review = label, "adjudication", False

@@ -19,6 +19,7 @@ from tiebreak.database import batches
 from tiebreak.errors import Refusal, TooLate
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 
@@ -71,10 +72,13 @@ def change_scheme(
         raise Refusal("An import is bringing labels of the present scheme. Let it finish first.")
     plan = plan_change(project, new, given)
     if not plan.new_version:
+        if new.data != version.tree:
+            record(project, "scheme", f"Edited version {version.number} of the scheme.")
         change(version, tree=new.data)
         return current_version(project)
     if not version.applied:
         raise Refusal(f"Labels are still being converted to version {version.number}. Let that finish first.")
+    record(project, "scheme", f"Changed the scheme to version {version.number + 1}.")
     return project.scheme_versions.create(
         number=version.number + 1, tree=new.data, mapping=plan.mapping, applied=not plan.mapping and not plan.deepened
     )

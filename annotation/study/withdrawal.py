@@ -15,6 +15,7 @@ from annotation.queue.voting import recuse
 from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 
@@ -77,6 +78,9 @@ def withdraw(project: Project, withdrawal: Withdrawal, progress: Progress) -> in
                     recuse(ledger, person)
         taken += len(due)
         progress.advance(len(batch))
+    if taken:
+        name = project.annotators.get(pk=withdrawal.annotator).name
+        record(project, "withdraw", f"Withdrew {taken:,} of the votes of {name}.")
     return taken
 
 

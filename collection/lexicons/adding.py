@@ -10,6 +10,7 @@ from collection.lexicons.reading import read_lexicon
 from collection.lexicons.terms import active_terms, create_lexicon
 from collection.models import Lexicon
 from tiebreak.errors import Refusal
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 LARGEST_UPLOAD = 50 * 10**6
@@ -33,6 +34,11 @@ def add_hurtlex(project: Project, name: str, source: str) -> Lexicon:
     """`source` is like `hurtlex:FA`."""
     language = hurtlex.language_of(source)
     return create_lexicon(project, name, hurtlex.fetch_hurtlex(language), hurtlex.PREFIX + language, hurtlex.LICENCE)
+
+
+def remove_lexicon(lexicon: Lexicon) -> None:
+    lexicon.delete()
+    record(lexicon.project, "delete", f"Removed the lexicon “{lexicon.name}”.")
 
 
 def categories_of(lexicon: Lexicon) -> list[str]:

@@ -13,6 +13,7 @@ from collection.sources.credentials import check_may_spend, key_of
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import end_job, start_job
 from tiebreak.jobs.models import Job
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 RESTART_AFTER = timedelta(seconds=10)
@@ -73,6 +74,7 @@ def remove_source(source: Source) -> None:
     source = _locked(source)
     if source.state == Source.State.ACTIVE or source.running:
         raise Refusal(f"Pause “{source}” first, and let it stop.")
+    record(source.project, "delete", f"Removed the source “{source}”.")
     if source.origin.posts.exists():
         source.delete()
     else:

@@ -55,6 +55,9 @@ class Run(models.Model):
     best = models.CharField(max_length=60, blank=True, help_text="Empty until the run has finished.")
     scores = models.JSONField(default=list, help_text="The best model's macro-F1 at each level, for lists.")
     report = models.JSONField(default=dict)
+    taken_down = models.PositiveIntegerField(
+        default=0, help_text="Posts that it learned from, and that have gone since."
+    )
     hatecheck = models.JSONField(default=dict)
     created_at = models.DateTimeField("started", auto_now_add=True)
 

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotation.models import Snapshot
 from annotation.schemes.loading import scheme_of
-from modeling.learning.catalogue import RecipeData, find_recipe
+from modeling.learning.catalogue import RecipeData, built_in, find_recipe
 from modeling.models import Resource, Run
 from modeling.runs.resources import resource_for
 from tiebreak.errors import Refusal
@@ -31,14 +31,23 @@ def plan_run(
     seed: int = 0,
     vectors: str = "",
     thesaurus: str = "",
+    trusted: bool = False,
 ) -> Run:
-    """An unsaved run. `recipe` is a name, a path, or a name with its contents."""
-    from modeling.deep.parts import require_runnable
+    """An unsaved run. `recipe` is a name, a path, or a name with its contents.
+
+    Only a `trusted` caller, an admin or a command, may point at the server's files or at any model on the hub.
+    """
+    from modeling.deep.encoders import PRESETS
+    from modeling.deep.parts import encoders_of, require_runnable
     from modeling.learning.design import choose_target
     from modeling.learning.recipe import Recipe
 
+    if isinstance(recipe, str) and not trusted and recipe not in built_in():
+        raise Refusal(f"There is no recipe “{recipe[:60]}”. Choose from {', '.join(built_in())}.")
     name, data = find_recipe(recipe) if isinstance(recipe, str) else recipe
     built = Recipe(data, project.language)
+    if not trusted and not set(encoders_of(built)) <= set(PRESETS.values()):
+        raise Refusal(f"Only an admin can name an encoder other than {', '.join(PRESETS)}.")
     require_runnable(built)
     outline = built.outline
     folds = outline.folds if folds is None else folds

@@ -1,86 +1,181 @@
-"""Every route, as everyone who should be kept out. A new route is closed to them unless it is listed here."""
+"""Every route, as every kind of person. The modules in `routes/` say who gets in; a route that none lists fails."""
 
 import re
+import runpy
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
 import pytest
+from django.contrib.auth.models import Permission, User
+from django.db import connection, transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver
+from django.urls import URLResolver, get_resolver, resolve
 
-from annotation.queue.claiming import claim
+from tests.support.furnished import TYPED, furnish
+from tests.support.routes import METHODS
 from tests.support.team import Team
+from tiebreak.jobs.models import Job
+from tiebreak.projects.archiving import archive
+from tiebreak.projects.tokens import issue_token
 
-METHODS = ("get", "post", "put", "delete")
 REFUSED = (401, 403, 404, 405)
-PUBLIC = {"healthz", "language/", "sign-in/", "sign-out/", "link/<secret>/", "admin/login/"}
-SIGNED_IN = PUBLIC | {"", "password/"}
-FOR_ANNOTATORS = re.compile(
-    r"p/<slug>/(label/.*|guidelines/(<int:number>/)?|my-work/)?|api/v1/projects/<slug>/(assignments|history|consent|guideline-seen)/"
-)
-FOR_ADJUDICATORS = re.compile(FOR_ANNOTATORS.pattern + r"|p/<slug>/adjudicate/.*|api/v1/projects/<slug>/disputes/.*")
+PART = re.compile(r"<(?:\w+:)?(\w+)>")
+WRITE = re.compile(r'\s*(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM) "?(\w+)')
+INLINE = re.compile(r"<script(?![^>]*(?: src=|application/json))|<style|<[^>]*\s(?:style|on[a-z]+)=[\"']")
+# What reading may leave behind: a job that freezes or packs, and the record of who took what.
+TRACES = {"jobs_job", "projects_event", "projects_token", "django_session", "annotation_export", "annotation_release"}
 
 
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(pattern.pattern)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, route)
-        elif "(?P" not in route:
-            yield route
+def plain(pattern):
+    """The admin panel's regular expressions, written as paths."""
+    return re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", pattern).removesuffix("$")
 
 
-@pytest.fixture
-def reached(team):
-    """The routes that let this client in, with the methods."""
-    team.queue()
-    [colleagues] = claim(team.project, team.annotators[1], 1)
-
-    def walk(client, methods=METHODS):
-        found = set()
-        for route in routes():
-            if route in ("sign-out/", "admin/logout/"):
-                continue
-            path = "/" + re.sub(r"<int:\w+>", str(colleagues.pk), route.replace("<slug>", team.slug))
-            for method in methods:
-                reply = getattr(client, method)(re.sub(r"<.*?>", "x", path))
-                sent_to_sign_in = re.match(r"/(sign-in|admin/login)/", reply.headers.get("Location", ""))
-                if reply.status_code not in REFUSED and not sent_to_sign_in:
-                    found.add(route)
-        return found
-
-    return walk
+def patterns(among=None, prefix=""):
+    for each in get_resolver().url_patterns if among is None else among:
+        if isinstance(each, URLResolver):
+            yield from patterns(each.url_patterns, prefix + str(each.pattern).removeprefix("^"))
+        else:
+            yield plain(prefix + str(each.pattern).removeprefix("^"))
 
 
-def test_a_stranger_reaches_only_the_way_in(reached):
-    assert {"sign-in/"} <= reached(Client()) <= PUBLIC
+class Visit(NamedTuple):
+    got_in: bool
+    written: set
 
 
-def test_another_projects_manager_reaches_nothing_of_this_one(reached):
-    other = Team("other")
-    assert reached(other.client(other.manager)) - SIGNED_IN == {"new-project/"}
+class Walker:
+    def __init__(self, team):
+        self.team, self.client, self.faults, self.markup_seen = team, Client(raise_request_exception=False), [], set()
+        files = sorted(Path(__file__).with_name("routes").glob("*.py"))
+        self.routes = [route for file in files for route in runpy.run_path(str(file))["routes"](team)]
+        self.other = Team("elsewhere")
+        people = {
+            "annotator": team.annotators[0],
+            "adjudicator": team.adjudicator,
+            "researcher": team.researcher,
+            "manager": team.manager,
+            "outsider": self.other.manager,
+            "admin": User.objects.create_superuser("walking-admin"),
+        }
+        self.sessions = {name: team.client(user).session.session_key for name, user in people.items()}
+        self.tokens = {name: issue_token(user) for name, user in people.items()}
+        self.people = ["stranger", *people]
+
+    def visit(self, route, method, person, slug=None):
+        """Whatever it changes is rolled back."""
+        parts = {"slug": slug or self.team.slug} | route.parts
+        path = "/" + PART.sub(lambda part: quote(str(parts[part[1]])), route.pattern)
+        assert plain(resolve(path).route) == route.pattern
+        options, written = {}, set()
+        self.client.cookies.clear()
+        if path.startswith("/api/v1/"):
+            options = {"content_type": "application/json"} if method != "get" and not route.form else {}
+            options["headers"] = {"Authorization": f"Token {self.tokens[person]}"} if person in self.tokens else {}
+        elif person in self.sessions:
+            self.client.cookies["tiebreak"] = self.sessions[person]
+        if method != "get":
+            options["data"] = route.body or {}
+
+        def watch(execute, sql, *rest):
+            written.update(WRITE.findall(sql)[:1])
+            return execute(sql, *rest)
+
+        with transaction.atomic(), connection.execute_wrapper(watch):
+            reply = getattr(self.client, method)(f"{path}?{route.query}", **options)
+            content = b"".join(reply.streaming_content) if reply.streaming else reply.content
+            transaction.set_rollback(True)
+        self.where = f"{method.upper()} {path} as {person}: {reply.status_code}"
+        self.require(reply.status_code < 500, "the server failed")
+        self.require("default-src 'self'" in reply.headers.get("Content-Security-Policy", ""), "it has no policy")
+        if "html" in reply.headers.get("Content-Type", ""):
+            self.inspect(content.decode())
+        to_sign_in = re.match(r"/sign-in/\?next=|/admin/login/", reply.headers.get("Location", ""))
+        return Visit(reply.status_code not in REFUSED and not to_sign_in, written)
+
+    def inspect(self, page):
+        self.require("<x-" not in page, "what someone typed became markup")
+        self.require(not INLINE.search(page), "the policy would block its inline script or style")
+        self.markup_seen.update(re.findall(r"&lt;x-(\w+)&gt;", page))
+
+    def require(self, holds, fault):
+        if not holds:
+            self.faults.append(f"{self.where}, but {fault}")
+
+    def require_kept_out(self, visit):
+        self.require(not visit.got_in, "they must be refused")
+        self.require(visit.written <= {"projects_token"}, f"it wrote to {visit.written}")
+
+    def walk(self, route):
+        for method, allowed in route.allowed.items():
+            for person in self.people:
+                visit = self.visit(route, method, person)
+                if person not in allowed:
+                    self.require_kept_out(visit)
+                    continue
+                self.require(visit.got_in, "they must get in")
+                if person == "researcher" and "<slug>" in route.pattern:
+                    self.require(visit.written <= TRACES, f"a researcher wrote to {visit.written}")
+
+    def walk_unlisted_methods(self, route):
+        """A page that only shows may answer a POST as it does a GET."""
+        is_api = route.pattern.startswith("api/v1/")
+        for method in set(METHODS if is_api else ("get", "post")) - route.allowed.keys():
+            for person in ["admin"] if is_api else ["admin", "outsider"]:
+                visit = self.visit(route, method, person)
+                if is_api or person not in route.allowed.get("get", ()):
+                    self.require_kept_out(visit)
+                elif visit.written:
+                    self.require(visit.written <= self.visit(route, "get", person).written, "its POST must be listed")
+
+    def walk_under_another_slug(self, route):
+        if "<slug>" in route.pattern and any(re.search(r"(^|_)(pk|id)$", part) for part in route.parts):
+            for method in route.allowed:
+                self.require_kept_out(self.visit(route, method, "outsider", self.other.slug))
+
+    def walk_once_archived(self, route):
+        if "<slug>" not in route.pattern and not route.pattern.startswith("api/v1/assignments/"):
+            return
+        for method, allowed in route.allowed.items():
+            visit = self.visit(route, method, "manager" if "manager" in allowed else min(allowed))
+            if "researcher" in allowed or route.archived:
+                self.require(visit.got_in, "it must work in an archived project")
+            elif method != "get":
+                self.require_kept_out(visit)
+            self.require(route.archived or visit.written <= TRACES, f"it changed an archived project: {visit.written}")
 
 
-def test_an_annotator_reaches_only_their_own_work(team, reached):
-    found = reached(team.client(team.annotators[0])) - SIGNED_IN
-    assert "p/<slug>/label/" in found
-    assert {route for route in found if not FOR_ANNOTATORS.fullmatch(route)} == set()
+def test_every_route_lets_in_just_those_whom_it_lists(team, tmp_path, settings):
+    settings.MEDIA_ROOT = tmp_path / "files"
+    walker = Walker(furnish(team, tmp_path))
+    known, listed = set(patterns()), {route.pattern for route in walker.routes}
+    walker.faults += [f"{pattern} is not listed in tests/tiebreak/routes/" for pattern in sorted(known - listed)]
+    walker.faults += [f"{pattern} is listed, but is no route" for pattern in sorted(listed - known)]
+    routes = [route for route in walker.routes if route.pattern in known]
+    for route in routes:
+        walker.walk(route)
+        walker.walk_unlisted_methods(route)
+        walker.walk_under_another_slug(route)
+    Job.objects.filter(state__in=Job.UNFINISHED).update(state=Job.State.CANCELLED)
+    archive(team.project)
+    for route in routes:
+        walker.walk_once_archived(route)
+
+    if walker.faults:
+        pytest.fail("\n".join(walker.faults), pytrace=False)
+    assert walker.markup_seen >= set(TYPED)  # or the search for markup proved nothing
 
 
-def test_an_adjudicator_also_reaches_disputes(team, reached):
-    found = reached(team.client(team.adjudicator)) - SIGNED_IN
-    assert "p/<slug>/adjudicate/" in found
-    assert {route for route in found if not FOR_ADJUDICATORS.fullmatch(route)} == set()
+def test_staff_with_every_permission_see_no_account_no_audit_log_and_no_other_project(team):
+    run = team.project.runs.create(name="quick")
+    staff = Team("other").manager
+    User.objects.filter(pk=staff.pk).update(is_staff=True)
+    staff.user_permissions.set(Permission.objects.all())
+    client = team.client(staff)
 
-
-def test_a_researcher_reads_and_changes_nothing(team, reached, django_assert_max_num_queries):
-    client = team.client(team.researcher)
-    with django_assert_max_num_queries(10_000) as queries:
-        found = reached(client)
-    assert {"p/<slug>/export/", "api/v1/projects/<slug>/agreement/"} <= found
-    assert not found & {"p/<slug>/label/", "p/<slug>/import/", "p/<slug>/members/", "new-project/", "admin/"}
-    written = {
-        re.match(r'\w+ (?:INTO |FROM )?"?(\w+)', q["sql"].strip())[1]
-        for q in queries
-        if q["sql"].split()[0] in ("INSERT", "UPDATE", "DELETE")
-    }
-    assert written == {"jobs_job"}
-    assert set(team.project.jobs.values_list("kind", flat=True)) == {"snapshot"}
+    assert client.get("/admin/modeling/run/").context["cl"].result_count == 0
+    assert client.get(f"/admin/modeling/run/{run.pk}/change/").status_code == 404
+    for path in ("auth/user/", f"auth/user/{staff.pk}/change/", f"auth/user/{team.manager.pk}/password/"):
+        assert client.get(f"/admin/{path}").status_code == 403
+    assert client.get("/admin/projects/event/").status_code == 403

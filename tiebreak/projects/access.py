@@ -42,7 +42,8 @@ class ProjectRequest(HttpRequest):
 
 
 def visible_projects(user: User) -> QuerySet[Project]:
-    return Project.objects.all() if user.is_superuser else Project.objects.filter(members__user=user)
+    projects = Project.objects.filter(deleting=False)
+    return projects if user.is_superuser else projects.filter(members__user=user)
 
 
 def may_create_projects(user: User) -> bool:
@@ -52,7 +53,7 @@ def may_create_projects(user: User) -> bool:
 @prepared
 def _with_role(user: User, *values: Any, by: tuple[str, ...]) -> QuerySet[Any]:
     own_role = Subquery(Member.objects.filter(project=OuterRef("pk"), user=user).values("role"))
-    return Project.objects.filter(**dict(zip(by, values, strict=True))).annotate(role=own_role)
+    return Project.objects.filter(deleting=False, **dict(zip(by, values, strict=True))).annotate(role=own_role)
 
 
 def enter(user: User, power: Can, **lookup: Any) -> tuple[Project, str]:
@@ -92,6 +93,8 @@ def refuse_if_archived(project: Project) -> None:
 def project_named(slug: str, even_archived: bool = False) -> Project:
     """For commands, whose user owns the data folder and so needs no role."""
     if project := Project.objects.filter(slug=slug).first():
+        if project.deleting:
+            raise Refusal(f"{slug} is being deleted. If that has stopped, `tiebreak project delete {slug}` goes on.")
         if not even_archived:
             refuse_if_archived(project)
         return project

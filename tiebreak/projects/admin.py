@@ -1,5 +1,77 @@
-from django.contrib import admin
-from django.contrib.auth import admin as auth_admin  # noqa: F401  (registers Group)
-from django.contrib.auth.models import Group
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from tiebreak.projects.audit import record
+from tiebreak.projects.members import end_leases, password_link
+from tiebreak.projects.models import Event
+from tiebreak.web import public_url
 
 admin.site.unregister(Group)  # roles belong to projects
+admin.site.unregister(User)
+
+
+class Audited(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Deleting in the admin panel goes into the audit log."""
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        for row in queryset:
+            record(getattr(row, "project", None), "delete", f"Deleted the {self.opts.model_name} “{row}”.")
+        return super().log_deletions(request, queryset)
+
+
+class ForAdmins(admin.ModelAdmin):  # type: ignore[type-arg]
+    """It spans all projects, so no permission opens it to other staff."""
+
+    def has_view_permission(self, request: Any, obj: Any = None) -> bool:
+        return bool(request.user.is_superuser)
+
+    has_add_permission = has_change_permission = has_delete_permission = has_view_permission
+
+
+@admin.register(User)
+class AccountAdmin(ForAdmins, Audited, UserAdmin):  # type: ignore[type-arg]
+    actions = ("make_password_links",)
+
+    @admin.action(description="Make a link to set a new password", permissions=["change"])
+    def make_password_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users:
+            messages.info(request, f"For {user}, once, for seven days: {public_url(request, password_link(user))}")
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if not obj.is_active:
+            end_leases(obj)
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        record(None, "account", f"Created the account {obj}.")
+        return super().log_addition(request, obj, message)
+
+    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        fields = [field.lower() for part in message for field in part.get("changed", {}).get("fields", ())]
+        standing = "inactive" if not obj.is_active else "an admin" if obj.is_superuser else "no admin"
+        if fields:
+            record(None, "account", f"Changed {', '.join(fields)} of {obj}, who is {standing}.")
+        return super().log_change(request, obj, message)
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        for user in queryset:
+            end_leases(user)
+        return super().log_deletions(request, queryset)
+
+
+@admin.register(Event)
+class EventAdmin(ForAdmins):
+    list_display = fields = ("at", "slug", "who", "through", "action", "detail")
+    list_filter = ("action", "through", "slug")
+    search_fields = ("who", "detail")
+    ordering = ("-pk",)
+
+    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
+        return False
+
+    has_add_permission = has_delete_permission = has_change_permission

@@ -83,5 +83,15 @@ class Event(models.Model):
     action = models.CharField(max_length=20)
     detail = models.TextField()
 
+    class Meta:
+        verbose_name, verbose_name_plural = "audit entry", "audit log"
+
     def __str__(self) -> str:
         return self.detail
+
+
+class Attempt(models.Model):
+    """A sign-in that failed or is being checked, counted against one limit. See `throttle`."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -28,7 +28,7 @@ class Command(TiebreakCommand):
         )
 
     def run(self, **options: Any) -> Reply:
-        round = round_named(project_named(options["slug"]), options["round"])
+        round = round_named(project_named(options["slug"], even_archived=True), options["round"])
         report = agreement_report(round, options["arm"], named=True, people=options["people"])
         levels = [*report["levels"], *report["other_levels"]]
         if len(report["levels"]) > 1:

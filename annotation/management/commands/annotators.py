@@ -16,7 +16,9 @@ class Command(TiebreakCommand):
         parser.add_argument("--level", default="A", help="where reliability is estimated: A, B and so on, or whole")
 
     def run(self, **options: Any) -> Reply:
-        report = annotators_report(project_named(options["slug"]), options["round"], options["level"], named=True)
+        report = annotators_report(
+            project_named(options["slug"], even_archived=True), options["round"], options["level"], named=True
+        )
         if not report["annotators"]:
             return Reply(report, "Nobody has voted yet.")
         rows = [("Annotator", "Votes", "Median seconds", "Same as outcome", "Controls right", "Reliability")]

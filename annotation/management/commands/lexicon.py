@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotation.sampling.audit import Counts, flooding_terms
 from collection.lexicons import hurtlex
-from collection.lexicons.adding import add_file, add_hurtlex, choose_from, describe_lexicon
+from collection.lexicons.adding import add_file, add_hurtlex, choose_from, describe_lexicon, remove_lexicon
 from collection.lexicons.terms import lexicon_named, switch_terms
 from collection.models import Lexicon
 from tiebreak.commands import Reply, TiebreakCommand
@@ -39,7 +39,7 @@ class Command(TiebreakCommand):
         change.add_argument("--on", action="append", default=[], metavar="TERM", help="may be repeated")
 
     def run(self, **options: Any) -> Reply:
-        project, action = project_named(options["slug"]), options["action"]
+        project, action = project_named(options["slug"], even_archived=options["action"] == "list"), options["action"]
         if action == "list":
             rows = [describe_lexicon(lexicon) for lexicon in project.lexicons.defer("audit").order_by("name")]
             return Reply({"lexicons": rows}, "\n".join(map(_line, rows)) or "No lexicons yet.")
@@ -53,7 +53,7 @@ class Command(TiebreakCommand):
         if action == "audit":
             return _audit(lexicon)
         if action == "remove":
-            lexicon.delete()
+            remove_lexicon(lexicon)
             return Reply({"removed": lexicon.name}, f"Removed “{lexicon.name}”.")
         try:
             with transaction.atomic():

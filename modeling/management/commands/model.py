@@ -19,7 +19,7 @@ class Command(TiebreakCommand):
     def run(self, **options: Any) -> Reply:
         from modeling.deep.runs.download import write_models
 
-        run, out = run_numbered(project_named(options["slug"]), options["run"]), options["out"]
+        run, out = run_numbered(project_named(options["slug"], even_archived=True), options["run"]), options["out"]
         with replacing(out) as file:
             folders = write_models(run, file)
         return Reply({"file": str(out), "run": run.pk, "folders": folders}, f"Wrote {', '.join(folders)} to {out}.")

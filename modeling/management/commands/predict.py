@@ -26,7 +26,7 @@ class Command(TiebreakCommand):
         parser.add_argument("--encoding", default="", help="default: worked out from the file")
 
     def run(self, **options: Any) -> Reply:
-        run, out = run_numbered(project_named(options["slug"]), options["run"]), options["out"]
+        run, out = run_numbered(project_named(options["slug"], even_archived=True), options["run"]), options["out"]
         reading = Reading(encoding=options["encoding"], language=run.project.language, no_header=options["no_header"])
         with on_terminal() as progress:
             rows, rejected = predict_file(

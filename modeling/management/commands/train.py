@@ -30,6 +30,6 @@ class Command(TiebreakCommand):
         project = project_named(options["slug"])
         snapshot = snapshot_named(project, options["snapshot"]) if options["snapshot"] is not None else None
         choices = {name: options[name] for name in ("target", "folds", "seed", "vectors", "thesaurus")}
-        planned = plan_run(project, options["recipe"], snapshot, **choices)
+        planned = plan_run(project, options["recipe"], snapshot, trusted=True, **choices)
         run = start_run(planned, activate=options["activate"], seeds=options["seeds"], here=True)
         return Reply(describe_run(run), run_as_text(run))

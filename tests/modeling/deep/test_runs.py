@@ -74,7 +74,7 @@ def test_an_admin_sees_an_estimate_then_the_loss_and_time_left(labelled, recipe_
 
 
 def test_the_download_answers_in_plain_transformers_as_its_card_says(labelled, recipe_file, tmp_path, monkeypatch):
-    run = start_run(plan_run(labelled.project, recipe_file()), here=True)
+    run = start_run(plan_run(labelled.project, recipe_file(), trusted=True), here=True)
     url = f"{run.get_absolute_url()}model/"
     assert labelled.client(labelled.annotators[0]).get(url).status_code == 403
     assert labelled.client(Team("other").manager).get(url).status_code in (403, 404)
@@ -101,7 +101,7 @@ def test_a_classical_run_has_nothing_to_download(run, labelled, tmp_path):
 
 
 def test_only_deep_pieces_go_to_the_deep_queue_and_cancel_ends_them(labelled, recipe_file, work):
-    run = start_run(plan_run(labelled.project, recipe_file("stacking"), target="binary"))
+    run = start_run(plan_run(labelled.project, recipe_file("stacking"), target="binary", trusted=True))
     run_job(run.job_id)
     queues = {(name, piece.queue) for piece in run.job.pieces.all() for name in piece.arguments["models"]}
     assert {name for name, queue in queues if queue == "training"} == {
@@ -132,7 +132,7 @@ def test_without_the_extra_deep_recipes_say_how_to_install_it(team, monkeypatch)
 
 def test_a_takedown_removes_the_cached_embedding(labelled, encoder):
     recipe = {"models": {"m": {"learner": "svm", "features": [{"kind": "sentences", "encoder": encoder}]}}}
-    start_run(plan_run(labelled.project, ("own", recipe), target="binary"), here=True)
+    start_run(plan_run(labelled.project, ("own", recipe), target="binary", trusted=True), here=True)
     post = labelled.project.posts.first()
 
     def copies():
@@ -158,7 +158,7 @@ def test_time_left_counts_the_fits_still_to_come():
 def test_a_piece_whose_worker_was_killed_resumes(labelled, recipe_file, work, monkeypatch):
     monkeypatch.setattr(checkpoints, "EVERY_S", 0)
     monkeypatch.setattr(checkpoints, "WORK_PER_SAVE", 0)
-    run, step = start_run(plan_run(labelled.project, recipe_file())), Training._step
+    run, step = start_run(plan_run(labelled.project, recipe_file(), trusted=True)), Training._step
     with monkeypatch.context() as patch:
         patch.setattr(Training, "_step", lambda *given: sys.exit() if given[-1].step == 9 else step(*given))
         with pytest.raises(SystemExit):

@@ -1,7 +1,6 @@
 from django.contrib.auth.models import User
 
-from tests.support.routes import ADMINS, ANYONE, MANAGERS, MEMBERS, READERS, SIGNED_IN, Route
-from tiebreak.jobs.lifecycle import start_job
+from tests.support.routes import ANYONE, MANAGERS, MEMBERS, READERS, SIGNED_IN, Route
 from tiebreak.projects.models import Link
 from tiebreak.projects.tokens import issue_link
 
@@ -11,7 +10,7 @@ def routes(team):
     yield Route("healthz", get=ANYONE)
     yield Route("language/", get=ANYONE, post=ANYONE)
     yield Route("sign-in/", get=ANYONE, post=ANYONE)
-    yield Route("sign-out/", post=ANYONE)
+    yield Route("sign-out/", post=ANYONE, query="next=/healthz")
     yield Route("password/", get=SIGNED_IN, post=SIGNED_IN)
     secret = issue_link(Link.Purpose.PASSWORD, user=User.objects.create(username="newcomer")).split("/")[2]
     yield Route("link/<secret>/", get=ANYONE, post=ANYONE, secret=secret)
@@ -24,8 +23,10 @@ def routes(team):
     issue_link(Link.Purpose.INVITATION, project, "annotator")
     yield Route("p/<slug>/invitations/<int:pk>/revoke/", post=MANAGERS, archived=True, pk=project.links.last().pk)
 
-    job = start_job("snapshot", project, {}, team.manager)
+    yield Route("p/<slug>/audit/", get=MANAGERS, archived=True)
+    deletion = {"delete": 1, "name": team.slug}
+    yield Route("p/<slug>/archive/", get=MANAGERS, post=MANAGERS, body=deletion, archived=True)
+
     yield Route("p/<slug>/jobs/", get=READERS)
-    yield Route("p/<slug>/jobs/<int:pk>/", get=READERS, query="log", pk=job.pk)
-    yield Route("p/<slug>/jobs/<int:pk>/cancel/", post=MANAGERS, pk=job.pk)
-    yield Route("admin/", get=ADMINS)
+    yield Route("p/<slug>/jobs/<int:pk>/", get=READERS, query="log", pk=team.job.pk)
+    yield Route("p/<slug>/jobs/<int:pk>/cancel/", post=MANAGERS, archived=True, pk=team.job.pk)

@@ -12,11 +12,14 @@ from tiebreak.web import translated
 @login_required
 @translated
 def home(request: ProjectRequest) -> HttpResponse:
-    projects = list(visible_projects(request.user).order_by("name"))
+    visible = visible_projects(request.user).order_by("name")
+    projects, archived = list(visible.filter(archived_at=None)), visible.exclude(archived_at=None)
+    if not request.user.is_superuser:
+        archived = archived.filter(pk__in=request.user.memberships.filter(role__in=Can.READ.value).values("project"))
     may_create = may_create_projects(request.user)
-    if len(projects) == 1 and not may_create:
+    if len(projects) == 1 and not may_create and not archived:
         return redirect("project", projects[0].slug)
-    return render(request, "projects/home.html", {"projects": projects, "may_create": may_create})
+    return render(request, "projects/home.html", {"projects": projects, "archived": archived, "may_create": may_create})
 
 
 @project_page(Can.ENTER)

@@ -1,5 +1,4 @@
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -7,11 +6,11 @@ from django.views.decorators.http import require_POST
 
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can, ProjectRequest, project_page
-from tiebreak.projects.members import set_role
-from tiebreak.projects.models import Link, Project, Role
+from tiebreak.projects.members import invite, set_role
+from tiebreak.projects.models import Project, Role
 from tiebreak.projects.navigation import Tab
-from tiebreak.projects.tokens import issue_link, open_invitations
-from tiebreak.web import refusals_on
+from tiebreak.projects.tokens import open_invitations
+from tiebreak.web import public_url, refusals_on
 
 
 class InvitationForm(forms.Form):
@@ -21,12 +20,11 @@ class InvitationForm(forms.Form):
     )
 
 
-@project_page(Can.MANAGE)
+@project_page(Can.GOVERN)
 def members(request: ProjectRequest, project: Project) -> HttpResponse:
     form, invitation = InvitationForm(request.POST or None), ""
     if form.is_valid():
-        link = issue_link(Link.Purpose.INVITATION, project, form.cleaned_data["role"])
-        invitation = settings.PUBLIC_URL + link if settings.PUBLIC_URL else request.build_absolute_uri(link)
+        invitation = public_url(request, invite(project, form.cleaned_data["role"]))
     context = {
         "form": form,
         "invitation": invitation,
@@ -37,7 +35,7 @@ def members(request: ProjectRequest, project: Project) -> HttpResponse:
     return render(request, "projects/members.html", context)
 
 
-@project_page(Can.MANAGE)
+@project_page(Can.GOVERN)
 @require_POST
 def change_member(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     member = get_object_or_404(project.members, pk=pk)
@@ -51,10 +49,10 @@ def change_member(request: ProjectRequest, project: Project, pk: int) -> HttpRes
     return redirect("members", project.slug)
 
 
-@project_page(Can.MANAGE)
+@project_page(Can.GOVERN)
 @require_POST
 def revoke_invitation(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
-    project.links.filter(pk=pk).delete()
+    get_object_or_404(project.links, pk=pk).delete()
     return redirect("members", project.slug)
 
 
@@ -63,4 +61,4 @@ urlpatterns = [
     path("p/<slug>/members/<int:pk>/", change_member, name="change-member"),
     path("p/<slug>/invitations/<int:pk>/revoke/", revoke_invitation, name="revoke-invitation"),
 ]
-tabs = [Tab(80, "Members", "members", Can.MANAGE, "Set-up")]
+tabs = [Tab(80, "Members", "members", Can.GOVERN, "Set-up")]

@@ -8,9 +8,9 @@ from django.db import transaction
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import project_named
-from tiebreak.projects.members import account_named, set_role
-from tiebreak.projects.models import Link, Role
-from tiebreak.projects.tokens import full_url, issue_link
+from tiebreak.projects.members import account_named, password_link, set_role
+from tiebreak.projects.models import Role
+from tiebreak.projects.tokens import full_url
 
 
 class Command(TiebreakCommand):
@@ -29,7 +29,7 @@ class Command(TiebreakCommand):
 
     @transaction.atomic
     def run(self, **options: Any) -> Reply:
-        project = project_named(options["slug"])
+        project = project_named(options["slug"], even_archived=True)
         if options["action"] == "list":
             rows = project.members.order_by("user__username").values_list("user__username", "role")
             text = "\n".join(f"{name:<24} {role}" for name, role in rows) or "No members yet."
@@ -43,6 +43,6 @@ class Command(TiebreakCommand):
         data = {"project": project.slug, "username": user.username, "role": role}
         text = f"{user.username} is now {role} in {project.slug}." if role else f"Removed {user.username}."
         if role and not user.has_usable_password():
-            data["link"] = full_url(issue_link(Link.Purpose.PASSWORD, user=user))
+            data["link"] = full_url(password_link(user))
             text += f"\nThey can set a password, once, at {data['link']}"
         return Reply(data, text)

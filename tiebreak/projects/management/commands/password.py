@@ -4,9 +4,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from tiebreak.commands import Reply, TiebreakCommand
-from tiebreak.projects.members import account_named
-from tiebreak.projects.models import Link
-from tiebreak.projects.tokens import full_url, issue_link
+from tiebreak.projects.members import account_named, password_link
+from tiebreak.projects.tokens import full_url
 
 
 class Command(TiebreakCommand):
@@ -14,5 +13,5 @@ class Command(TiebreakCommand):
         parser.add_argument("username")
 
     def run(self, **options: Any) -> Reply:
-        link = full_url(issue_link(Link.Purpose.PASSWORD, user=account_named(options["username"])))
+        link = full_url(password_link(account_named(options["username"])))
         return Reply({"link": link}, link)

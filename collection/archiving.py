@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.dispatch import receiver
+
+from collection.models import Source
+from tiebreak.projects.archiving import archived
+from tiebreak.projects.models import Project
+
+
+@receiver(archived)
+def _pause_sources(project: Project, **kwargs: Any) -> None:
+    from collection.sources.control import pause_source  # this module loads at start-up
+
+    for source in list(project.sources.filter(state=Source.State.ACTIVE)):
+        pause_source(source)
