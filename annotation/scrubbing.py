@@ -64,7 +64,8 @@ def _reword_file(name: str, change: Callable[[str], str]) -> None:
 
 def remove_project_files(project: Project) -> None:
     discard_uploads(project)
-    delete_folder(f"snapshots/{project.pk}")
+    for folder in ("snapshots", "releases"):
+        delete_folder(f"{folder}/{project.pk}")
     for result in project.jobs.filter(kind="import").values_list("result", flat=True):
         if name := (result or {}).get("rejected_file"):
             default_storage.delete(name)

@@ -171,6 +171,7 @@ def describe_run(run: Run) -> dict[str, Any]:
         "target": run.target,
         "seed": run.seed,
         "active": run.is_active,
+        "taken_down": run.taken_down,
         "snapshot": run.snapshot.pk,
         "snapshot_hash": run.snapshot.digest,
         "resources": resources,
@@ -188,12 +189,14 @@ def run_as_text(run: Run) -> str:
     ending = (
         f"Run {run.pk}, on snapshot {run.snapshot_id}. Best: {run.best}{chosen}." + " It is active." * run.is_active
     )
+    ending += f" Posts that it learned from and that have been taken down: {run.taken_down:,}." * bool(run.taken_down)
     return "\n\n".join([*parts, "\n".join([*remarks(run), ending])])
 
 
 def outline_run(run: Run) -> dict[str, Any]:
     about = {"run": run.pk, "recipe": run.name, "snapshot": run.snapshot_id, "seed": run.seed, "state": run.state}
     return about | {"active": run.is_active, "best": run.best or None, "macro_f1": dict(run.scores)}
+        | {"taken_down": run.taken_down}
 
 
 def list_runs(project: Project) -> list[dict[str, Any]]:

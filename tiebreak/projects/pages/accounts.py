@@ -73,7 +73,7 @@ class SignInForm(AuthenticationForm):
         assert self.request
         counted = begin_attempt(self.request, self.cleaned_data["username"])
         if counted is None:
-            raise forms.ValidationError("Too many wrong passwords. Try again in 15 minutes.", "throttled")
+            raise forms.ValidationError(_("Too many wrong passwords. Try again in 15 minutes."), "throttled")
         cleaned = super().clean()
         forgive(counted)
         return cleaned
