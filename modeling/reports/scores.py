@@ -195,8 +195,8 @@ def run_as_text(run: Run) -> str:
 
 def outline_run(run: Run) -> dict[str, Any]:
     about = {"run": run.pk, "recipe": run.name, "snapshot": run.snapshot_id, "seed": run.seed, "state": run.state}
+    about |= {"taken_down": run.taken_down}
     return about | {"active": run.is_active, "best": run.best or None, "macro_f1": dict(run.scores)}
-        | {"taken_down": run.taken_down}
 
 
 def list_runs(project: Project) -> list[dict[str, Any]]:
