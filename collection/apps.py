@@ -1,12 +1,20 @@
+import math
 from typing import Any
 
 from django.apps import AppConfig
+from django.db import transaction
 
 
 def _forget(post_ids: list[int], **kwargs: Any) -> None:
     from collection.search import forget  # its tokeniser is slow to import, and most commands need none
 
     forget(post_ids)
+
+
+def _discard_database_copies(**kwargs: Any) -> None:
+    from tiebreak.hosting.upgrading import discard_copies
+
+    transaction.on_commit(lambda: discard_copies(older_than_s=-math.inf))
 
 
 class CollectionConfig(AppConfig):
@@ -16,3 +24,4 @@ class CollectionConfig(AppConfig):
         from collection.takedown import taken_down
 
         taken_down.connect(_forget)
+        taken_down.connect(_discard_database_copies)

@@ -7,7 +7,7 @@ import tempfile
 
 os.environ["TIEBREAK_HOME"] = tempfile.mkdtemp(prefix="tiebreak-test-")
 atexit.register(shutil.rmtree, os.environ["TIEBREAK_HOME"], ignore_errors=True)
-for name in ("DATABASE_URL", "REDIS_URL", "TIEBREAK_URL"):
+for name in ("DATABASE_URL", "REDIS_URL", "TIEBREAK_URL", "TIEBREAK_STORAGE"):
     os.environ[name] = os.environ.get(f"TEST_{name}", "")  # never the developer's own
 for name in ("BLUESKY", "YOUTUBE", "X"):
     os.environ[f"TIEBREAK_{name}_URL"] = "none"  # not an address, so no test can reach a live service

@@ -11,8 +11,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import InterfaceError, OperationalError
 
-from tiebreak.database import prepare
 from tiebreak.errors import Refusal
+from tiebreak.hosting.upgrading import prepare
 from tiebreak.jobs.lifecycle import sweep_commands
 from tiebreak.outages import DISK_FULL, outage_of
 from tiebreak.progress import Cancelled
@@ -39,6 +39,11 @@ class TiebreakCommand(BaseCommand):
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
     }
 
+    def prepare(self) -> None:
+        prepare()
+        with suppress(OperationalError):  # a full disk must not stop a command that only reads
+            sweep_commands()  # with no server up, nobody else tidies up after a killed command
+
     def run(self, **options: Any) -> Reply | None:
         raise NotImplementedError
 
@@ -59,9 +64,7 @@ class TiebreakCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            prepare()
-            with suppress(OperationalError):  # a full disk must not stop a command that only reads
-                sweep_commands()  # with no server up, nobody else tidies up after a killed command
+            self.prepare()
             reply = self.run(**options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None

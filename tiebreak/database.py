@@ -1,37 +1,18 @@
-"""Preparing the database, and bulk work that leaves room for votes."""
+"""Bulk work that leaves room for votes."""
 
-import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
 import orjson
-from django.apps import apps
-from django.conf import settings
-from django.core.management import call_command
 from django.db import connection, transaction
-from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 
 BATCH = 1000  # rows in one write transaction: short enough that a vote hardly waits for SQLite's lock
-
-
-def prepare() -> None:
-    """Migrate if need be. Comparing file names spares every command the cost of loading the migrations."""
-    known = {
-        (app.label, module.name)
-        for app in apps.get_app_configs()
-        for module in pkgutil.iter_modules([f"{app.path}/migrations"])
-    }
-    if not known <= MigrationRecorder(connection).applied_migrations().keys():
-        from filelock import FileLock
-
-        with FileLock(settings.HOME / "prepare.lock"):
-            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:

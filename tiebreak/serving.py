@@ -16,9 +16,11 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from tiebreak.errors import Refusal
+from tiebreak.hosting.upgrading import discard_copies
 from tiebreak.jobs.kinds import chores
 from tiebreak.jobs.lifecycle import STALE_AFTER, hand_back, sweep
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.presence import present
 from tiebreak.jobs.running import QUIET_HEARTBEAT_S
 from tiebreak.webserver import WebServer
 
@@ -27,7 +29,6 @@ log = logging.getLogger(__name__)
 TICK_S = 2
 GLANCE_S = 0.25  # how soon the first job of a queue is noticed
 GRACE_S = 3
-ON_DEMAND = "TIEBREAK_WORKERS_ON_DEMAND"  # tells the web server that an idle queue needs no worker
 
 
 class Server:
@@ -41,14 +42,16 @@ class Server:
         self.stopping = threading.Event()
 
     def run(self, on_ready: Callable[[], None]) -> None:
-        os.environ.update({"TIEBREAK_HOME": str(settings.HOME), ON_DEMAND: "1" if self.runs_workers else ""})
+        os.environ["TIEBREAK_HOME"] = str(settings.HOME)
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if (number := getattr(signal, name, None)) and (name != "SIGHUP" or not signal.getsignal(number)):
                 signal.signal(number, lambda *_: self.stopping.set())  # `nohup` has set SIGHUP aside already
         try:
             if not self.web or self._start_web(self.web):
-                on_ready()
-                self._supervise()
+                role = "server" if self.runs_workers else "web" if self.web else "scheduler"
+                with present(role, discard_copies):  # only now, as it starts a thread
+                    on_ready()
+                    self._supervise()
         finally:
             self._stop()
 
@@ -85,7 +88,7 @@ class Server:
                 log.warning("The %s worker ended with status %s; a job will start another.", queue, worker.returncode)
                 del self.workers[queue]
         if self.schedules:
-            for task in (sweep, *chores(), (settings.HOME / "scheduler-alive").touch):
+            for task in (sweep, *chores()):
                 _attempt(task)
 
     def _start_needed_workers(self) -> None:

@@ -4,8 +4,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
+from django.conf import global_settings
 
 from tiebreak.home import home_folder, secret_key
+from tiebreak.hosting.environment import bucket_options, log_level, public_url
 
 env = environ.Env()
 
@@ -17,13 +19,20 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # in a
 DEBUG = env.bool("TIEBREAK_DEBUG", default=False)
 DEMO = env.bool("TIEBREAK_DEMO", default=False)
 SECRET_KEY = env.str("TIEBREAK_SECRET_KEY", default="") or secret_key(HOME)
+LOG_LEVEL = log_level(env.str("TIEBREAK_LOG_LEVEL", default=""))
 
-PUBLIC_URL = env.str("TIEBREAK_URL", default="").rstrip("/")
+PUBLIC_URL = public_url(env.str("TIEBREAK_URL", default=""))
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("TIEBREAK_ALLOWED_HOSTS", default=[])]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).netloc.removesuffix(f":{urlsplit(PUBLIC_URL).port}"))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # HSTS for subdomains and preloading bind other sites
 SESSION_COOKIE_NAME = "tiebreak_demo" if DEMO else "tiebreak"  # browsers share cookies between ports
 
 INSTALLED_APPS = [
@@ -43,9 +52,12 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    *["tiebreak.hosting.middleware.log_requests"] * (LOG_LEVEL == "INFO"),
+    *["tiebreak.hosting.middleware.behind_tls_proxy"] * PUBLIC_URL.startswith("https:"),
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "tiebreak.web.content_security_policy",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "tiebreak.guard.Guard",
@@ -98,6 +110,9 @@ JOB_SILENCE_S = env.float("TIEBREAK_JOB_SILENCE", default=120)
 BROKER_FILE = HOME / "broker.sqlite3"
 
 MEDIA_ROOT = HOME / "files"  # never served directly: every download passes a role check
+BUCKET = {} if DEMO else bucket_options(env.str("TIEBREAK_STORAGE", default=""))
+if BUCKET:
+    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "tiebreak.hosting.bucket.Bucket", "OPTIONS": BUCKET}}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -130,8 +145,8 @@ REST_FRAMEWORK = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"plain": {} if DEBUG else {"()": "tiebreak.hosting.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "level": LOG_LEVEL}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},  # a refused one-time link must not reach the log
+    "loggers": {"tiebreak": {"level": LOG_LEVEL}, "django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
 }

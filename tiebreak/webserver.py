@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import connection
 
 from tiebreak.errors import Refusal
+from tiebreak.hosting.logs import log_everything
 
 EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 THREADS = 4
@@ -77,6 +78,7 @@ def _serve(host: str, port: int, processes: int, forking: bool) -> None:
         blocking_threads=THREADS,
         blocking_threads_idle_timeout=600,  # a thread takes its database connection with it
         log_level=LogLevels.error,
+        log_dictconfig={"loggers": {"_granian": {"handlers": [], "propagate": True}}},  # its own would quote errors
     ).serve(target_loader=_application, wrap_loader=False)  # its own loader would look in the user's folder
 
 
@@ -86,6 +88,7 @@ def _application() -> Any:
             granian.join()
             os._exit(1)  # or an orphan would keep the port
 
+    log_everything()
     threading.Thread(target=follow_granian, daemon=True).start()
     return import_module("tiebreak.wsgi").application
 

@@ -2,21 +2,24 @@
 
 import re
 import secrets
-import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePath
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 
 from collection.files.opening import GB, LARGEST_FILE
 from tiebreak.errors import Refusal
+from tiebreak.files import delete_folder, local_path, stored_names
 from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Project
 
 KEPT_S = 24 * 3600
+LOOKED_FOR_EVERY_S = 600  # in a bucket, where each look costs money
 MOST_LABEL_FILES = 9
 
 
@@ -34,25 +37,27 @@ def save_upload(project: Project, posts: "UploadedFile[bytes]", labels: "Sequenc
     return token
 
 
-def _folder(project: Project, token: str) -> Path:
-    return Path(default_storage.path(f"uploads/{project.pk}-{token}"))
-
-
 def uploaded_files(project: Project, token: str) -> list[Path]:
     """The file of posts, and then those of labels."""
-    if files := sorted(_folder(project, token).glob("*/*")):
-        return files
+    if names := stored_names(f"uploads/{project.pk}-{token}"):
+        return list(map(local_path, names))
     raise Refusal("That upload has been imported or discarded. Choose the file again.")
 
 
 def discard_upload(project: Project, token: str) -> None:
-    shutil.rmtree(_folder(project, token), ignore_errors=True)
+    delete_folder(f"uploads/{project.pk}-{token}")
 
 
 def discard_old_uploads() -> None:
     """They hold authors' names, and texts that a takedown could not reach."""
-    for folder in Path(default_storage.path("uploads")).glob("*-*"):
+    _discard_old_uploads(time.time() // LOOKED_FOR_EVERY_S if settings.BUCKET else time.time())
+
+
+@lru_cache(maxsize=1)
+def _discard_old_uploads(once_for: float) -> None:
+    for name in stored_names("uploads"):
+        folder = name.split("/")[1]
         with suppress(FileNotFoundError):
-            jobs = Job.objects.filter(state__in=Job.UNFINISHED, arguments__upload=folder.name.partition("-")[2])
-            if time.time() - folder.stat().st_mtime > KEPT_S and not jobs.exists():
-                shutil.rmtree(folder)
+            jobs = Job.objects.filter(state__in=Job.UNFINISHED, arguments__upload=folder.partition("-")[2])
+            if time.time() - default_storage.get_modified_time(name).timestamp() > KEPT_S and not jobs.exists():
+                delete_folder(f"uploads/{folder}")

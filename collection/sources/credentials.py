@@ -17,15 +17,28 @@ if TYPE_CHECKING:
 VARIABLES = {"x": "X_TOKEN", "youtube": "YOUTUBE_KEY", "mastodon": "MASTODON_TOKEN"}
 
 
-def _cipher() -> "Fernet":
+def _cipher(secret_key: str = "") -> "Fernet":
     from cryptography.fernet import Fernet
 
-    key = salted_hmac("source keys", "", settings.SECRET_KEY, algorithm="sha256").digest()
+    key = salted_hmac("source keys", "", secret_key or settings.SECRET_KEY, algorithm="sha256").digest()
     return Fernet(base64.urlsafe_b64encode(key))
 
 
 def seal(key: str) -> str:
     return _cipher().encrypt(key.encode()).decode()
+
+
+def reseal(old_secret_key: str) -> int:
+    """Encrypt under today's secret key what an earlier one encrypted. Returns how many neither of them opens."""
+    from cryptography.fernet import InvalidToken, MultiFernet
+
+    ciphers, unreadable = MultiFernet([_cipher(), _cipher(old_secret_key)]), 0
+    for pk, sealed in Source.objects.exclude(sealed_key="").values_list("pk", "sealed_key"):
+        try:
+            Source.objects.filter(pk=pk).update(sealed_key=ciphers.rotate(sealed).decode())
+        except InvalidToken:
+            unreadable += 1
+    return unreadable
 
 
 def key_of(source: Source) -> str:

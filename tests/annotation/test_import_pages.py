@@ -106,6 +106,6 @@ def test_only_managers_of_the_project_reach_an_upload(team):
 def test_abandoned_uploads_go_after_a_day(team):
     client = team.client(team.manager)
     old, new = upload(client, b"text\nold\n"), upload(client, b"text\nnew\n")
-    os.utime(default_storage.path(f"uploads/{team.project.pk}-{old.split('/')[-2]}"), (0, 0))
+    os.utime(default_storage.path(f"uploads/{team.project.pk}-{old.split('/')[-2]}/0/posts.csv"), (0, 0))
     discard_old_uploads()
     assert [client.get(url).status_code for url in (old, new)] == [302, 200]

@@ -76,8 +76,7 @@ def test_the_web_server_and_the_scheduler_run_alone(instance):
     instance.kill()
 
     instance.start("--only", "scheduler")
-    wait_for((instance.home / "scheduler-alive").exists)
-    assert instance.python(JOB_STATES) == "queued"
+    wait_for(lambda: instance.python(JOB_STATES) == "queued")
     assert not is_healthy(instance)
     assert not psutil.Process(instance.server.pid).children()
 

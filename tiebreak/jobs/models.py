@@ -9,6 +9,28 @@ from django.urls import reverse
 from tiebreak.projects.models import Project
 
 
+class Installation(models.Model):
+    """One row, with marks of the secret key and of the storage that every machine must use."""
+
+    key = models.CharField(max_length=64)
+    storage = models.TextField()
+
+
+class Process(models.Model):
+    """A web server, scheduler or worker that is running, or was lately."""
+
+    role = models.CharField(max_length=20)
+    machine = models.CharField(max_length=120)
+    host = models.CharField(max_length=100)
+    pid = models.PositiveIntegerField()
+    started_at = models.DateTimeField()
+    heard_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        names = {"server": "server", "web": "web server", "scheduler": "scheduler"}
+        return f"{names.get(self.role, f'{self.role} worker')} on {self.host}, process {self.pid}"
+
+
 class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -50,6 +72,12 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.project.slug, self.pk])
+
+    @property
+    def lacks_worker(self) -> bool:
+        from tiebreak.jobs.presence import has_worker
+
+        return self.state == self.State.QUEUED and not self.foreground and not has_worker(self.queue)
 
     @property
     def finished(self) -> bool:

@@ -32,6 +32,8 @@ class Command(TiebreakCommand):
         if options["demo"]:
             link = full_url(import_string("modeling.demo.setup.prepare_demo")())
             lines.append(f"Enter the demo: {link}")
+        elif options["only"]:  # its output goes to a log, which is no place for a link
+            lines.append("`tiebreak admin` prints a link that creates an admin account.")
         elif not User.objects.filter(is_superuser=True).exists():
             Link.objects.filter(purpose=Link.Purpose.FIRST_ADMIN).delete()
             link = full_url(issue_link(Link.Purpose.FIRST_ADMIN))

@@ -1,0 +1,1 @@
+"""Running for a team: upgrades, backups, shared storage, a proxy in front, and logs."""
