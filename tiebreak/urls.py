@@ -34,10 +34,11 @@ def routes_in(package: str) -> list[URLPattern]:
 
 
 urlpatterns = [
-    re_path(r"^api/[\s\S]*\x00", no_such_route),  # PostgreSQL could not even look it up
+    # PostgreSQL could not even look up an address that holds a NUL.
+    path("api/", include([re_path(r"^(?P<with_nul>[^\x00]*\x00[\s\S]*)$", no_such_route)])),
     # Routes are tried in turn, and the named ones are the labelling screen's.
     path("api/v1/", include(sorted(routes_in("api"), key=lambda route: not route.name))),
-    re_path(r"^api/[\s\S]", no_such_route),
+    path("api/", include([re_path(r"^(?P<unknown>[\s\S]+)$", no_such_route)])),
     path("healthz", health),
     path("language/", set_language, name="language"),
     path("admin/login/", RedirectView.as_view(pattern_name="sign-in", query_string=True)),  # one door, one throttle

@@ -71,7 +71,7 @@ def change_lexicon(call: Call, pk: int) -> Json:
 @routes.delete("lexicons/<int:pk>/", Can.MANAGE)
 def remove_lexicon(call: Call, pk: int) -> None:
     """Remove a lexicon. Samples keep their record."""
-    _lexicon(call, pk).delete()
+    adding.remove_lexicon(_lexicon(call, pk))
 
 
 @routes.get("lexicons/<int:pk>/terms/", Can.READ, PAGING, page_of(TERM))

@@ -20,7 +20,7 @@ from collection.models import Origin, Post, Sample, Split
 from collection.sampling.plan import Plan
 from collection.search import phrases_in
 from tiebreak.api.fields import checked, choice, like_options, text, texts, whole
-from tiebreak.api.routes import JOB, PAGING, Call, Json, Routes, page_of
+from tiebreak.api.routes import JOB, PAGING, Call, Json, Routes, as_in, page_of
 from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can
 
@@ -67,7 +67,7 @@ def rejected_rows(call: Call, pk: int) -> HttpResponseBase:
 @routes.get("origins/", Can.READ, PAGING, page_of(ORIGIN))
 def list_origins(call: Call) -> Json:
     """List the files and live sources that posts came from."""
-    return call.page(call.project.origins.filter(pending=False), lambda row: {key: getattr(row, key) for key in ORIGIN})
+    return call.page(call.project.origins.filter(pending=False), as_in(ORIGIN))
 
 
 def _post(post: Post) -> Json:

@@ -9,7 +9,7 @@ from rest_framework import serializers
 
 from annotation import projects
 from annotation.guidelines import latest_guideline, publish, unfinished_rounds
-from annotation.models import Guideline, SchemeVersion
+from annotation.models import SchemeVersion
 from annotation.pages.guidelines import GuidelineForm
 from annotation.pages.projects import ProjectForm
 from annotation.pages.protection import ProtectionForm
@@ -18,7 +18,8 @@ from annotation.schemes import versions
 from annotation.schemes.loading import PRESETS, current_version, preset
 from annotation.schemes.tree import Scheme
 from tiebreak.api.fields import Switch, checked, choice, like_form, text, texts, whole
-from tiebreak.api.routes import PAGING, Call, Json, Routes, page_of
+from tiebreak.api.routes import PAGING, Call, Json, Routes, as_in, page_of
+from tiebreak.projects import archiving
 from tiebreak.projects.access import Can, may_create_projects, visible_projects
 from tiebreak.projects.models import Project
 
@@ -42,11 +43,11 @@ NEW_GUIDELINE = like_form(GuidelineForm.base_fields, "text", "change") | {
     "rounds": texts("Those that follow it from now on. Default: all unfinished ones.", required=False),
     "based_on": whole(required=False, help_text="The version that you read. A newer one gives 409."),
 }
+EVENT = {"id": int, "at": datetime, "who": str, "through": str, "action": str, "detail": str}
 PROTECTION = {"consent_text": str, "support_url": str, "daily_limit": int | None, "context_column": str}
 
 
-def _project(project: Project) -> Json:
-    return {name: getattr(project, name) for name in PROJECT}
+_project, _guideline = as_in(PROJECT), as_in(GUIDELINE)
 
 
 @routes.get("/projects/", None, PAGING, page_of(PROJECT))
@@ -74,6 +75,25 @@ def read_project(call: Call) -> Json:
     return _project(call.project) | {"role": member.role if member and not call.user.is_superuser else "manager"}
 
 
+@routes.put("archived/", Can.GOVERN, {"archived": Switch()}, PROJECT)
+def archive_project(call: Call) -> Json:
+    """Archive a project, which makes it read-only, or open it again."""
+    (archiving.archive if call.asked["archived"] else archiving.unarchive)(call.project)
+    return _project(call.project)
+
+
+@routes.delete("", Can.GOVERN, {"confirm": text("The project's slug, again.")})
+def delete_project(call: Call) -> None:
+    """Delete a project, with all its posts, votes and files. This cannot be undone."""
+    archiving.delete_project(call.project, call.asked["confirm"], call.user)
+
+
+@routes.get("audit-log/", Can.GOVERN, PAGING, page_of(EVENT))
+def read_audit_log(call: Call) -> Json:
+    """List who did what, newest first."""
+    return call.page(call.project.events.all(), as_in(EVENT), newest_first=True)
+
+
 @routes.get("scheme/", Can.ENTER, {"version": whole(required=False)}, SCHEME)
 def read_scheme(call: Call) -> Json:
     """The scheme: its newest version, or an earlier one."""
@@ -96,10 +116,6 @@ def change_scheme(call: Call) -> Json:
     if not call.asked["dry_run"] and not versions.change_scheme(project, new, given, call.asked["based_on"]).applied:
         job = call.describe_job(call.start("convert-labels", {}))
     return {"version": number, **plan._asdict(), "job": job}
-
-
-def _guideline(guideline: Guideline) -> Json:
-    return {name: getattr(guideline, name) for name in GUIDELINE}
 
 
 @routes.get("guidelines/", Can.ENTER, PAGING, page_of(GUIDELINE))

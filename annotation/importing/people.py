@@ -11,6 +11,7 @@ from annotation.queue.voting import recuse
 from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 
@@ -37,14 +38,16 @@ def check_identity(project: Project, name: str, username: str) -> dict[str, int]
 
 def identify(imported: Annotator, user: User, progress: Progress) -> None:
     """Make the imported votes the member's own, in later imports too."""
-    project = imported.project
+    project, said = imported.project, f"Gave {user.username} the votes of the imported {imported.pseudonym}."
     with transaction.atomic():
         if not project.annotators.filter(user=user).exists():  # new here, so they simply carry on as that person
             project.annotators.filter(pk=imported.pk, user=None).update(user=user, name=user.username)
+            record(project, "role", said)
         member = annotator_for(project, user)
         if member == imported:
             return
-        Alias.objects.get_or_create(annotator=member, pseudonym=imported.pseudonym)
+        if Alias.objects.get_or_create(annotator=member, pseudonym=imported.pseudonym)[1]:
+            record(project, "role", said)
     items = list(imported.votes.filter(standing=True).values_list("item", flat=True))
     progress.step("Moving votes", len(items))
     for batch in batches(items, EDIT_BATCH):

@@ -36,7 +36,7 @@ TRAIN = {
     "thesaurus": text("The name of a registered thesaurus, or none.", default=""),
 }
 RUN: Json = {"run": int, "recipe": str, "snapshot": int | None, "seed": int, "state": str, "active": bool}
-RUN |= {"best": str | None, "macro_f1": dict[str, float | None]}
+RUN |= {"taken_down": int, "best": str | None, "macro_f1": dict[str, float | None]}
 REPORT = RUN | {"models?": [{"name": str, "levels": [Json]}], "job": Json | None}
 PREDICT: Json = {
     "texts": serializers.ListField(child=text(max_length=LONGEST_TEXT), max_length=MOST_TEXTS),

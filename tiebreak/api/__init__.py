@@ -79,7 +79,7 @@ def describe_error(error: Exception, context: dict[str, Any]) -> Response | None
 
 
 @csrf_exempt
-def no_such_route(request: HttpRequest) -> JsonResponse:
+def no_such_route(request: HttpRequest, **address: str) -> JsonResponse:
     hint = "GET /api/v1/schema/ lists them." if request.path.endswith("/") else "Each ends in a slash."
     return JsonResponse({"detail": f"No such route. {hint}"}, status=404)
 

@@ -13,7 +13,7 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import resolve_type_hint
 from drf_spectacular.settings import patched_settings
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from tiebreak.api.routes import Json, Operation, Routes, Shape
 from tiebreak.discovery import modules_in
@@ -76,7 +76,9 @@ class Described(AutoSchema):
         return f"{rest}\n\n{roles}".strip()
 
     def get_override_parameters(self) -> list[Any]:
-        return [self.operation.serializer] if self.operation.takes and self.method in ("GET", "DELETE") else []
+        parts = [OpenApiParameter(name, str, "path") for name in re.findall(r"<(\w+)>", self.path_regex)]
+        in_query = self.operation.takes and self.method in ("GET", "DELETE")
+        return [*parts, self.operation.serializer] if in_query else parts
 
     def get_request_serializer(self) -> Any:
         operation = self.operation
@@ -103,7 +105,7 @@ class Generator(SchemaGenerator):
         return view
 
     def coerce_path(self, path: str, method: str, view: Any) -> str:
-        return re.sub(r"{pk}", "{id}", path)
+        return path.replace("{pk}", "{id}")
 
 
 @cache

@@ -42,6 +42,11 @@ def page_of(row: Shape) -> Shape:
     return {"results": [row], "next": str | None}
 
 
+def as_in(shape: Json) -> Callable[[Any], Json]:
+    """Describes a row by the attributes that its shape names."""
+    return lambda row: {name: getattr(row, name) for name in shape}
+
+
 @dataclass
 class Call:
     """One request, by someone who may make it. A route without a project has no `project` or `role`."""

@@ -3,6 +3,15 @@ from tiebreak.projects.models import Link
 from tiebreak.projects.tokens import issue_link, issue_token
 
 
+class Upload:
+    """A file that can be sent again and again."""
+
+    name = "cases.csv"
+
+    def read(self):
+        return b"id,text\n1,Hello\n"
+
+
 def api(address, **more):
     return Route(f"api/v1/projects/<slug>/{address}", **more)
 
@@ -15,7 +24,13 @@ def routes(team):
     yield Route("api/", get=SIGNED_IN)
     yield Route("api/v1/schema/", get=SIGNED_IN)
     yield Route("api/v1/projects/", get=SIGNED_IN, post=ANY_MANAGER, body={"slug": "new"}, archived=True)
-    yield api("", get=MEMBERS)
+    yield Route("api/<unknown>", unknown="v2/")
+    yield Route("api/<with_nul>", with_nul="v1/projects/\0/")
+    yield api("", get=MEMBERS, delete=MANAGERS, archived=True)
+    yield api("archived/", put=MANAGERS, archived=True)
+    yield api("audit-log/", get=MANAGERS, archived=True)
+    yield api("takedowns/", get=MANAGERS, post=MANAGERS, archived=True)
+    yield api("takedowns/preview/", post=MANAGERS, archived=True)
     yield api("scheme/", get=MEMBERS, put=MANAGERS)
     yield api("guidelines/", get=MEMBERS, post=MANAGERS)
     yield api("protection/", get=MANAGERS, patch=MANAGERS)
@@ -55,8 +70,21 @@ def routes(team):
     yield api("checks/<kind>/", get=MANAGERS, put=MANAGERS, kind="control")
     yield api("checks/<kind>/posts/", get=MANAGERS, post=MANAGERS, delete=MANAGERS, kind="control")
 
-    for part in ("", "predictions/", "compare/"):
+    release = team.project.releases.create(snapshot=team.snapshot, state="removed")
+    yield api("snapshots/", get=READERS, post=READERS)
+    yield api("snapshots/<int:pk>/", get=READERS, pk=team.snapshot.pk)
+    yield api("snapshots/<int:pk>/changes/", get=READERS, query=f"old={team.snapshot.pk}", pk=team.snapshot.pk)
+    yield api("export/", get=READERS)
+    yield api("exports/", get=READERS)
+    yield api("releases/", get=READERS, post=READERS)
+    yield api("releases/<int:pk>/", get=READERS, delete=MANAGERS, pk=release.pk)
+
+    yield api("runs/<int:pk>/compare/", get=READERS, query=f"other={team.run.pk}", pk=team.run.pk)
+    yield api("runs/<int:pk>/seeds/", post=MANAGERS, body={"count": 1}, pk=team.run.pk)
+    for part in ("", "predictions/"):
         yield api(f"runs/<int:pk>/{part}", get=READERS, pk=team.run.pk)
-    for action in ("activate", "deactivate", "seeds"):
+    for action in ("activate", "deactivate"):
         yield api(f"runs/<int:pk>/{action}/", post=MANAGERS, pk=team.run.pk)
-    yield api("runs/<int:pk>/hatecheck/", get=READERS, post=MANAGERS, pk=team.run.pk)
+    yield api(
+        "runs/<int:pk>/hatecheck/", get=READERS, post=MANAGERS, body={"file": Upload()}, form=True, pk=team.run.pk
+    )

@@ -21,5 +21,3 @@ def routes(team):
     ruling = {"body": {"label": "NOT"}, "pk": team.dispute.pk}
     yield Route("p/<slug>/adjudicate/", get=ADJUDICATORS)
     yield Route("p/<slug>/adjudicate/<int:pk>/", post=ADJUDICATORS, **ruling)
-    yield Route("api/v1/projects/<slug>/disputes/", post=ADJUDICATORS)
-    yield Route("api/v1/projects/<slug>/disputes/<int:pk>/ruling/", put=ADJUDICATORS, **ruling)

@@ -11,6 +11,3 @@ def routes(team):
     yield Route("p/<slug>/models/<int:pk>/model/", get=READERS, pk=pk)
     table = {"table": "predictions", "extension": "csv"}
     yield Route("p/<slug>/models/<int:pk>/<slug:table>.<slug:extension>", get=READERS, pk=pk, **table)
-    yield Route("api/v1/projects/<slug>/predict/", post=READERS, body={"texts": ["hello"]})
-    yield Route("api/v1/projects/<slug>/runs/", get=READERS)
-    yield Route("api/v1/projects/<slug>/runs/<int:pk>/", get=READERS, pk=pk)

@@ -22,5 +22,3 @@ def routes(team):
     pair = "&".join(f"person={vote.annotator_id}" for vote in team.dispute.votes.filter(kind="first"))
     yield Route("p/<slug>/agreement/pair/", get=READERS, query=pair)
     yield Route("p/<slug>/agreement/posts/", get=READERS, query="row=NOT&column=OFF")
-    yield Route("api/v1/projects/<slug>/agreement/", get=READERS)
-    yield Route("api/v1/projects/<slug>/annotators/", get=READERS)

@@ -5,12 +5,12 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from tiebreak.api.fields import like_form, text
-from tiebreak.api.routes import PAGING, Call, Json, Routes, page_of
+from tiebreak.api.routes import PAGING, Call, Json, Routes, as_in, page_of
 from tiebreak.projects.access import Can
-from tiebreak.projects.members import account_named, set_role
-from tiebreak.projects.models import Link, Member
+from tiebreak.projects.members import account_named, invite, password_link, set_role
+from tiebreak.projects.models import Member
 from tiebreak.projects.pages.members import InvitationForm
-from tiebreak.projects.tokens import issue_link, open_invitations
+from tiebreak.projects.tokens import open_invitations
 
 routes = Routes("Members")
 ROLE = like_form(InvitationForm.base_fields)
@@ -36,7 +36,7 @@ def add_member(call: Call) -> Json:
     before = User.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     user = account_named(call.asked["username"], create=True)
     set_role(call.project, user, call.asked["role"])
-    link = call.url(issue_link(Link.Purpose.PASSWORD, user=user)) if user.pk > before else None
+    link = call.url(password_link(user)) if user.pk > before else None
     return {"username": user.username, "role": call.asked["role"], "link": link}
 
 
@@ -49,13 +49,13 @@ def remove_member(call: Call, username: str) -> None:
 @routes.get("invitations/", Can.GOVERN, PAGING, page_of(INVITATION))
 def list_invitations(call: Call) -> Json:
     """List the unused invitations."""
-    return call.page(open_invitations(call.project), lambda link: {name: getattr(link, name) for name in INVITATION})
+    return call.page(open_invitations(call.project), as_in(INVITATION))
 
 
 @routes.post("invitations/", Can.GOVERN, ROLE, {"link": str}, 201)
-def invite(call: Call) -> Json:
+def make_invitation(call: Call) -> Json:
     """Make a link by which one person joins, within seven days."""
-    return {"link": call.url(issue_link(Link.Purpose.INVITATION, call.project, call.asked["role"]))}
+    return {"link": call.url(invite(call.project, call.asked["role"]))}
 
 
 @routes.delete("invitations/<int:pk>/", Can.GOVERN)
