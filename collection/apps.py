@@ -1,4 +1,3 @@
-import math
 from typing import Any
 
 from django.apps import AppConfig
@@ -14,7 +13,7 @@ def _forget(post_ids: list[int], **kwargs: Any) -> None:
 def _discard_database_copies(**kwargs: Any) -> None:
     from tiebreak.hosting.upgrading import discard_copies
 
-    transaction.on_commit(lambda: discard_copies(older_than_s=-math.inf))
+    transaction.on_commit(lambda: discard_copies(at_once=True))
 
 
 class CollectionConfig(AppConfig):
@@ -22,6 +21,8 @@ class CollectionConfig(AppConfig):
 
     def ready(self) -> None:
         from collection.takedown import taken_down
+        from tiebreak.projects.archiving import deleting
 
         taken_down.connect(_forget)
         taken_down.connect(_discard_database_copies)
+        deleting.connect(_discard_database_copies)

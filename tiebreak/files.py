@@ -13,6 +13,8 @@ from django.core.files.storage import default_storage
 
 from tiebreak.errors import Refusal
 
+CLOCKS_DIFFER_S = 5
+
 
 @contextmanager
 def replacing(out: Path, private: bool = False) -> Iterator[IO[bytes]]:
@@ -65,15 +67,14 @@ def _local_place(name: str) -> Path:
     return settings.HOME / "copies" / name if settings.BUCKET else Path(default_storage.path(name))
 
 
-def discard_orphaned_copies() -> None:
-    """Another machine may have deleted the originals."""
+def discard_stale_copies() -> None:
+    """Another machine may have deleted or rewritten the originals."""
     copies = settings.HOME / "copies"
-    for path in list(copies.rglob("*")):
-        if (
-            path.is_file()
-            and not path.match(".*.part")
-            and not default_storage.exists(path.relative_to(copies).as_posix())
-        ):
-            with suppress(OSError):
-                path.unlink()
-                os.removedirs(path.parent)  # those that are empty now
+    for path in [path for path in copies.rglob("*") if path.is_file() and not path.match(".*.part")]:
+        with suppress(FileNotFoundError):
+            changed_at = default_storage.get_modified_time(path.relative_to(copies).as_posix())
+            if changed_at.timestamp() <= path.stat().st_mtime + CLOCKS_DIFFER_S:
+                continue
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            os.removedirs(path.parent)  # those that are empty now

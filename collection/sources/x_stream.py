@@ -10,7 +10,6 @@ from typing import Any
 import orjson
 import requests
 import tweepy
-from django.utils.crypto import salted_hmac
 
 from collection.models import Source
 from collection.sources.client import BATCH_POSTS, BATCH_S, Batch, Batches, CapReached, Setback
@@ -18,6 +17,7 @@ from collection.sources.x import MOST_PER_POST, Payload, XClient
 from collection.sources.x_queries import NO_RETWEETS, queries_of
 from tiebreak.database import batches
 from tiebreak.errors import Refusal
+from tiebreak.jobs.models import Installation
 
 RULES_AT_ONCE = 100
 
@@ -68,7 +68,7 @@ class XStream(XClient):
         self.filtered = source.kind == Source.Kind.X_STREAM
         self.rules = queries_of(source) if self.filtered else []
         self.expand = not self.rules or any(NO_RETWEETS not in rule for rule in self.rules)
-        self.ours = f"tiebreak-{salted_hmac('stream rules', '').hexdigest()[:12]}-"
+        self.ours = f"tiebreak-{Installation.objects.get_or_create(pk=1)[0].name[:12]}-"
         self.tag = f"{self.ours}{source.pk}"
         self.rule_api = tweepy.StreamingClient(self.key, return_type=dict)
         self.rule_api.session = self.session()

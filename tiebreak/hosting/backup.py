@@ -8,12 +8,13 @@ import orjson
 from django.apps.registry import Apps
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import connection
 from django.utils import timezone
 
 from tiebreak.database import consistent_read
 from tiebreak.errors import Refusal
 from tiebreak.files import stored_names
-from tiebreak.hosting.identity import MARK, named_files, require_identity
+from tiebreak.hosting.identity import MARK, check_identity, named_files
 from tiebreak.hosting.rows import apps_after, fields_of, read_rows, tables_of
 from tiebreak.hosting.upgrading import applied_migrations
 from tiebreak.jobs.models import Installation, Process
@@ -22,7 +23,7 @@ from tiebreak.progress import Progress
 FORMAT = 1
 MANIFEST = "backup.json"
 ATTEMPTS = 4
-PASSING_TABLES = ("django_session", Installation._meta.db_table, Process._meta.db_table)
+PASSING_TABLES = ("django_session", "projects_attempt", Process._meta.db_table)
 PASSING_FILES = ("deep/", "uploads/", MARK)  # caches, and files that wait to be imported
 
 
@@ -31,9 +32,8 @@ def write_backup(file: IO[bytes], progress: Progress) -> dict[str, Any]:
     if not (migrations := applied_migrations()):
         raise Refusal(f"There is nothing to back up: the database is empty. The data folder is {settings.HOME}.")
     apps, missing_before = apps_after(migrations), None
-    tables = tables_of(apps)
-    if Installation._meta.db_table in tables and (known := Installation.objects.first()):
-        require_identity(known)
+    if connection.vendor == "postgresql" and Installation._meta.db_table in tables_of(apps):
+        check_identity()
     for attempts_left in reversed(range(ATTEMPTS)):
         file.seek(0)
         file.truncate()

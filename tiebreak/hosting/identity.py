@@ -8,7 +8,6 @@ from pathlib import Path
 from django.apps.registry import Apps
 from django.conf import settings
 from django.core.files.storage import storages
-from django.db import connection
 from django.db.models import FileField
 from django.utils.crypto import salted_hmac
 from django.utils.module_loading import import_string
@@ -19,8 +18,8 @@ from tiebreak.jobs.models import Installation
 MARK = "installation"  # a file by which to know the folder, wherever it is mounted
 
 
-def key_mark(key: str | None = None) -> str:
-    return salted_hmac("installation", "", key, algorithm="sha256").hexdigest()
+def key_mark() -> str:
+    return salted_hmac("installation", "", algorithm="sha256").hexdigest()
 
 
 def storage_mark() -> str:
@@ -40,8 +39,12 @@ def record_identity() -> None:
     Installation.objects.update_or_create(pk=1, defaults={"key": key_mark(), "storage": storage_mark()})
 
 
-def require_identity(known: Installation) -> None:
-    if known.key != key_mark():
+def check_identity() -> bool:
+    """Refuses another key or storage. Returns whether any are on record."""
+    if not (known := Installation.objects.exclude(key="").values_list("key", "storage").first()):
+        return False
+    key, storage = known
+    if key != key_mark():
         problem = (
             "is not the one that this database was set up with"
             if os.environ.get("TIEBREAK_SECRET_KEY")
@@ -51,12 +54,13 @@ def require_identity(known: Installation) -> None:
             f"TIEBREAK_SECRET_KEY {problem}. Every machine needs the same: that of the first, which keeps a generated "
             "one in the file secret-key in its data folder. To change it on purpose, run `tiebreak adopt`."
         )
-    if known.storage != storage_mark():
-        place = known.storage if known.storage.startswith("s3:") else "the data folder that it was set up with"
+    if storage != storage_mark():
+        place = storage if storage.startswith("s3:") else "the data folder that it was set up with"
         raise Refusal(
             f"This database keeps its files in {place}, and this process would not. Give every machine the same "
             "TIEBREAK_STORAGE, or share the folder. If you have moved the files, run `tiebreak adopt`."
         )
+    return True
 
 
 def reseal_credentials(old_key: str) -> int:
@@ -66,8 +70,7 @@ def reseal_credentials(old_key: str) -> int:
 
 def named_files(apps: Apps) -> Iterator[str]:
     """The stored files that rows point to."""
-    tables = connection.introspection.table_names()
     for model in apps.get_models():
         for field in model._meta.concrete_fields:
-            if isinstance(field, FileField) and model._meta.db_table in tables:
+            if isinstance(field, FileField):
                 yield from filter(None, model._base_manager.values_list(field.name, flat=True))

@@ -19,8 +19,9 @@ from django.db.models import Model
 from django.utils import timezone
 
 from tiebreak.errors import Refusal
+from tiebreak.files import stored_names
 from tiebreak.hosting.backup import FORMAT, MANIFEST, describe_backup
-from tiebreak.hosting.identity import named_files, record_identity, reseal_credentials
+from tiebreak.hosting.identity import record_identity, reseal_credentials
 from tiebreak.hosting.logs import describe_error
 from tiebreak.hosting.rows import Rows, apps_after, fields_of, tables_of, write_rows
 from tiebreak.hosting.upgrading import Migrations, require_known, sole_access
@@ -30,6 +31,7 @@ from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
 
 CHUNK = 1 << 20
+OUR_FOLDERS = ("imports", "releases", "resources", "runs", "snapshots", "uploads")  # a bucket may hold others
 LEASES = "annotation_assignment"
 MOST_LEASES_A_SECOND = 1000
 
@@ -90,7 +92,7 @@ def restore(backup: Backup, replace: bool = False) -> None:
         differing = {name for name in present if not backup.is_stored(name)}
         if not replace:
             _require_room(tables, differing)
-        superseded = set(named_files(installed)) - set(backup.manifest["files"])
+        before = {name for folder in OUR_FOLDERS for name in stored_names(folder)} if replace else set()
         with connection.constraint_checks_disabled(), transaction.atomic():
             _empty_database(tables, backup.migrations)
             _load(backup)
@@ -100,7 +102,7 @@ def restore(backup: Backup, replace: bool = False) -> None:
                 record_identity()
             record(None, "restore", f"Restored a backup of {backup.description['summary']}")
             _store_files(backup, set(backup.manifest["files"]) - present | differing)
-        for name in superseded:
+        for name in before - set(backup.manifest["files"]):
             default_storage.delete(name)
         if connection.vendor == "sqlite":
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")

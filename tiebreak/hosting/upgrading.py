@@ -17,8 +17,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from tiebreak.errors import Refusal
 from tiebreak.files import replacing
-from tiebreak.hosting.identity import record_identity, require_identity
-from tiebreak.jobs.models import Installation
+from tiebreak.hosting.identity import check_identity, record_identity
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +30,10 @@ COPY_KEPT_S = 30 * 24 * 3600
 def prepare() -> None:
     """What every command does first."""
     upgrade()
-    if connection.vendor == "postgresql":
-        if not (known := Installation.objects.first()):
-            with sole_access():
-                if not Installation.objects.exists():
-                    record_identity()
-                known = Installation.objects.get()
-        require_identity(known)
+    if connection.vendor == "postgresql" and not check_identity():
+        with sole_access():
+            if not check_identity():
+                record_identity()
 
 
 def upgrade() -> None:
@@ -96,9 +92,9 @@ def _copy_database(out: Path) -> None:
         raise Refusal(f"The database was not upgraded, because it could not be copied to {out}: {error}.") from None
 
 
-def discard_copies(older_than_s: float = COPY_KEPT_S) -> None:
-    """The copies from before upgrades hold every text, so they go after a while, and at once after a takedown."""
+def discard_copies(at_once: bool = False) -> None:
+    """The copies from before upgrades hold every text: they go after a while, and at once when any is removed."""
     for file in settings.HOME.glob("before-upgrade-*.sqlite3"):
         with suppress(FileNotFoundError):
-            if time.time() - file.stat().st_mtime >= older_than_s:
+            if at_once or time.time() - file.stat().st_mtime > COPY_KEPT_S:
                 file.unlink()

@@ -6,12 +6,13 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.urls import reverse
 
-from tiebreak.projects.models import Project
+from tiebreak.projects.models import Project, new_salt
 
 
 class Installation(models.Model):
-    """One row, with marks of the secret key and of the storage that every machine must use."""
+    """One row. On PostgreSQL it holds marks of the secret key and of the storage that every machine must use."""
 
+    name = models.CharField(max_length=32, default=new_salt, help_text="Outlasts a move and a change of key.")
     key = models.CharField(max_length=64)
     storage = models.TextField()
 

@@ -15,7 +15,7 @@ from django.db.models.functions import Now
 
 from tiebreak.discovery import modules_in
 from tiebreak.errors import Refusal
-from tiebreak.files import discard_orphaned_copies
+from tiebreak.files import discard_stale_copies
 from tiebreak.hosting.logs import log_everything
 from tiebreak.jobs.machine import this_machine
 from tiebreak.jobs.models import Process
@@ -43,7 +43,7 @@ def present(role: str, *chores: Callable[[], None]) -> Iterator[None]:
     def beat() -> None:
         while not stop.wait(BEAT_S):
             modules_in("jobs")
-            for task in (lambda: _report(role), discard_orphaned_copies, *chores, *_local_chores):
+            for task in (lambda: _report(role), discard_stale_copies, *chores, *_local_chores):
                 try:
                     task()
                 except Exception as error:

@@ -7,12 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.core.files.storage import default_storage
-
 from annotation.importing.options import ImportOptions, meaning
 from collection.files.rows import DELIMITERS, FORMATS, QUOTINGS
 from collection.models import Origin, Split
 from tiebreak.commands import Reply, TiebreakCommand
+from tiebreak.files import local_path
 from tiebreak.jobs.running import run_here
 from tiebreak.projects.access import project_named
 
@@ -68,7 +67,7 @@ class Command(TiebreakCommand):
         lines = [result["summary"], *result["notes"]]
         lines += [f"Rejected {row['place']}: {row['reason']}" for row in result["rejected_rows"][:SHOWN]]
         if result["rejected"]:
-            result["rejected_file"] = default_storage.path(result["rejected_file"])
+            result["rejected_file"] = str(local_path(result["rejected_file"]))
         if result["rejected"] > SHOWN:
             lines.append(f"All rejected rows are listed in {result['rejected_file']}.")
         return Reply(result, "\n".join(lines))

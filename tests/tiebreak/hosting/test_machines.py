@@ -19,7 +19,7 @@ from tests.support.learning import posts
 from tests.support.machines import Background, machine, refusal
 from tests.support.servers import Redis
 from tests.support.team import command
-from tiebreak.files import discard_orphaned_copies, stored_names
+from tiebreak.files import discard_stale_copies, stored_names
 from tiebreak.hosting.environment import bucket_options
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
@@ -110,14 +110,14 @@ def test_a_command_gives_a_local_path_to_its_rejected_rows(team, transactional_d
 
 def test_old_uploads_go_from_the_bucket_and_then_from_each_machine(team, bucket, monkeypatch):
     [copy] = uploaded_files(team.project, save_upload(team.project, SimpleUploadedFile("a.csv", b"text\nhello\n"), []))
-    discard_orphaned_copies()
+    discard_stale_copies()
     assert copy.exists()
     monkeypatch.setattr("annotation.importing.uploads.KEPT_S", -60)
     discard_old_uploads()
     assert stored_names("uploads") == []
     copy.parent.mkdir(parents=True)
     copy.touch()  # as on a machine that did not do the deleting
-    discard_orphaned_copies()
+    discard_stale_copies()
     assert not copy.exists()
 
 
