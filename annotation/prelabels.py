@@ -1,15 +1,24 @@
 """Where models hand their suggestions over. The queue shows each to one seat of an item."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from annotation.models import Item, Prelabel
+from annotation.models import Item, Prelabel, Prelabelling
 from annotation.schemes.loading import scheme_of
 from collection.models import Post
-from tiebreak.database import batches
+from tiebreak.database import among, batches, insert_rows
+from tiebreak.errors import Refusal
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
+
+Suggestion = tuple[int, str, float | None]  # post, label, confidence
+
+
+def prelabelling_of(project: Project) -> Prelabelling:
+    return Prelabelling.objects.filter(project=project).first() or Prelabelling(project=project)
 
 
 def posts_to_prelabel(project: Project) -> QuerySet[Post]:
@@ -18,22 +27,69 @@ def posts_to_prelabel(project: Project) -> QuerySet[Post]:
     return Post.objects.pool(project).filter(pk__in=items.values("post"))
 
 
-def set_prelabels(project: Project, suggestions: Iterable[tuple[int, str, float | None]], source: str) -> int:
-    """Replace the project's pre-labels with these (post, label, confidence). Returns how many were stored.
+def set_prelabels(project: Project, suggestions: Iterable[Suggestion], source: str, from_model: bool = False) -> int:
+    """Replace the project's pre-labels, as `add_prelabels` stores them. Only a model's are kept fresh by retraining."""
+    changes = {"source": source, "from_model": from_model} | ({} if from_model else {"retrain": False})
+    Prelabelling.objects.update_or_create(project=project, defaults=changes)
+    shown = add_prelabels(project, suggestions, source)
+    stale = Prelabel.objects.filter(post__project=project).exclude(source=source)
+    for posts in batches(list(stale.values_list("pk", flat=True))):
+        stale.filter(pk__in=among(posts), post__project__prelabelling__source=source).delete()
+    return shown
+
+
+def add_prelabels(project: Project, suggestions: Iterable[Suggestion], source: str) -> int:
+    """Returns how many may be shown. It stops once another source has taken over.
 
     A label that is not a whole path of today's scheme is left out. `suggestions` must not hold a cursor open.
     """
-    leaves, stored = set(scheme_of(project).leaves), 0
+    leaves, shown = set(scheme_of(project).leaves), 0
     for batch in batches(suggestions):
-        rows = [
-            Prelabel(post_id=post, label=label, confidence=confidence, source=source)
-            for post, label, confidence in batch
-            if label in leaves
-        ]
         with transaction.atomic():
-            Prelabel.objects.filter(post__in=[post for post, _, _ in batch]).delete()
-            stored += len(Prelabel.objects.bulk_create(rows))
-    stale = Prelabel.objects.filter(post__project=project).exclude(source=source)
-    for posts in batches(list(stale.values_list("pk", flat=True))):
-        Prelabel.objects.filter(pk__in=posts).delete()
-    return stored
+            current = Prelabelling.objects.select_for_update().filter(project=project, source=source).first()
+            if not current:
+                break
+            posts = among(post for post, _, _ in batch)
+            standing = set(Post.objects.filter(pk__in=posts, taken_down_at=None).values_list("pk", flat=True))
+            rows = [
+                (post, label, sure, sure is not None and sure < current.least_confidence)
+                for post, label, sure in batch
+                if label in leaves and post in standing
+            ]
+            Prelabel.objects.filter(post__in=posts).delete()
+            insert_rows(Prelabel, ("post_id", "label", "confidence", "withheld"), rows, source=source)
+        shown += sum(not withheld for *_, withheld in rows)
+    return shown
+
+
+def set_prelabelling(project: Project, *, retrain: bool | None = None, least_confidence: float | None = None) -> None:
+    """Change what is given. A new threshold holds for the stored pre-labels too."""
+    row, _ = Prelabelling.objects.get_or_create(project=project)
+    if least_confidence is not None:
+        if not 0 <= least_confidence <= 1:
+            raise Refusal("The least confidence lies between 0% and 100%.")
+        if least_confidence != row.least_confidence:
+            Prelabelling.objects.filter(project=project).update(least_confidence=least_confidence)
+            record(project, "pre-labels", f"Set pre-labels to be withheld below {least_confidence:.0%}.")
+        doubtful = Q(confidence__lt=least_confidence)
+        for withheld, wrong in ((True, doubtful), (False, ~doubtful)):
+            rows = Prelabel.objects.filter(wrong, post__project=project, withheld=not withheld)
+            for posts in batches(list(rows.values_list("pk", flat=True))):
+                Prelabel.objects.filter(pk__in=among(posts)).update(withheld=withheld)
+    if retrain is not None and retrain != row.retrain:
+        Prelabelling.objects.filter(project=project).update(retrain=retrain, trained_at=0)
+        record(project, "pre-labels", f"Switched retraining {'on' if retrain else 'off'}.")
+
+
+def describe_prelabels(project: Project) -> dict[str, Any]:
+    """The settings, and the open posts that may show a suggestion."""
+    row = prelabelling_of(project)
+    counts = posts_to_prelabel(project).aggregate(
+        waiting=Count("pk"),
+        ready=Count("pk", filter=Q(prelabel__withheld=False)),
+        withheld=Count("pk", filter=Q(prelabel__withheld=True)),
+    )
+    job = row.retrain_job
+    latest = job and (job.error or (job.result or {}).get("summary") or f"It is {job.state}.")
+    settings = {"source": row.source or None, "least_confidence": row.least_confidence, "retrain": row.retrain}
+    return settings | counts | {"last_retraining": latest}

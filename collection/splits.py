@@ -18,8 +18,8 @@ def draw_split(project: Project, group: int) -> str:
     return DEV if lot < project.test_percent + project.dev_percent else TRAIN
 
 
-def assign_splits(project: Project, post_ids: Sequence[int]) -> dict[int, str]:
-    """Give a split to each post of one batch that lacks it, and return them all."""
+def assign_splits(project: Project, post_ids: Sequence[int], instead: str = "") -> dict[int, str]:
+    """Give a split to each post of one batch that lacks it, and return them all. `instead` replaces the lot."""
     posts = list(Post.objects.filter(pk__in=among(post_ids)).values_list("pk", "group", "split"))
     copies = Post.objects.filter(project=project, group__in=among({group for _, group, split in posts if not split}))
     inherited: dict[int, str] = {}
@@ -28,7 +28,7 @@ def assign_splits(project: Project, post_ids: Sequence[int]) -> dict[int, str]:
             inherited[group] = split
     splits, drawn = {}, defaultdict(list)
     for pk, group, split in posts:
-        splits[pk] = split or inherited.get(group) or draw_split(project, group)
+        splits[pk] = split or inherited.get(group) or instead or draw_split(project, group)
         if not split:
             drawn[splits[pk]].append(pk)
     for split, pks in drawn.items():

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models import Item, Round
 from collection.models import Source
+from collection.sampling.plan import Plan
 from tiebreak.jobs.kinds import chore
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
@@ -43,8 +44,11 @@ def _draw(source: Source, rule: dict[str, Any]) -> None:
     unchanged = Source.objects.filter(pk=source.pk, top_up_job=source.top_up_job)
     if not unchanged.select_for_update().exists():
         return  # another server has just done it
-    plan = {"random": rule["size"]} if rule["arm"] == "random" else {"lexicon": rule["lexicon"], "size": rule["size"]}
-    job = start_job("sample", source.project, plan | {"sources": [source.origin_id]})
+    arm = (
+        {"lexicon": rule["lexicon"], "size": rule["size"]} if rule["arm"] == "lexicon" else {rule["arm"]: rule["size"]}
+    )
+    plan = Plan(**arm, sources=[source.origin_id])
+    job = start_job(plan.job, source.project, plan.given())
     unchanged.update(top_up_job=job, kept_at_top_up=source.kept)
     if source.top_up_job:
         source.top_up_job.delete()  # the Samples page keeps the record of each draw

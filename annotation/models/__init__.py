@@ -1,3 +1,4 @@
+from annotation.models.loop import *
 from annotation.models.people import *
 from annotation.models.protection import *
 from annotation.models.quality import *

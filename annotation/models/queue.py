@@ -173,3 +173,4 @@ class Prelabel(models.Model):
     label = models.CharField(max_length=200)
     confidence = models.FloatField(null=True)
     source = models.CharField(max_length=100)
+    withheld = models.BooleanField(default=False, help_text="The model was too unsure, so nobody is shown it.")

@@ -5,7 +5,7 @@ import random
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -14,17 +14,21 @@ from annotation.models import Item, Round
 from annotation.queue.enqueue import enqueue, round_named
 from annotation.queue.lanes import FRESH_LANE
 from annotation.queue.ledger import locked
+from annotation.sampling.guided import aim_of, outside_test
 from annotation.tallies import Facts, recount
 from collection.duplicates import merge_near_copies
 from collection.lexicons.terms import active_rows, lexicon_named
 from collection.models import Lexicon, Origin, Pick, Post, Sample
 from collection.sampling.filters import passing
-from collection.sampling.plan import FILTERS, Plan
+from collection.sampling.plan import FILTERS, MODEL_ARMS, Plan
 from tiebreak.database import BATCH, among, batches, insert_rows
 from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
+
+if TYPE_CHECKING:
+    from collection.sampling.choosing import Guide
 
 MOST_TO_GROUP = 30_000  # in a larger pool, queueing everything leaves near copies for the snapshot to find
 PICK_FIELDS = ("post_id", "arm", "terms", "probability", "group_size")
@@ -36,10 +40,14 @@ def check_plan(project: Project, plan: Plan) -> tuple[Round, Lexicon | None]:
         raise Refusal(f"Every term of “{lexicon.name}” is switched off.")
     if project.origins.filter(pk__in=plan.sources).count() < len(set(plan.sources)):
         raise Refusal(f"One of the chosen sources is not in {project.slug}.")
+    if plan.model:
+        aim_of(project, plan)
     return round_named(project, plan.round), lexicon
 
 
-def draw(project: Project, plan: Plan, progress: Progress | None = None, job: Job | None = None) -> Sample:
+def draw(
+    project: Project, plan: Plan, progress: Progress | None = None, job: Job | None = None, guide: "Guide | None" = None
+) -> Sample:
     """A sample that found no posts is returned, but not stored. A job that runs again gets its first sample."""
     progress = progress or Progress()
     round, lexicon = check_plan(project, plan)
@@ -52,7 +60,7 @@ def draw(project: Project, plan: Plan, progress: Progress | None = None, job: Jo
             if plan.all:
                 sample.design["arms"] = _queue_all(sample, round, pool, plan, progress)
             else:
-                sample.design["arms"] = _queue_drawn(sample, round, pool, plan, lexicon, progress)
+                sample.design["arms"] = _queue_drawn(sample, round, pool, plan, lexicon, guide, progress)
             sample.state = Sample.State.DRAWN
             sample.save()
         except BaseException:
@@ -77,6 +85,8 @@ def _begin(project: Project, plan: Plan, job: Job | None) -> Sample:
         given["sources"] = list(
             project.origins.filter(pk__in=plan.sources).order_by("pk").values_list("name", flat=True)
         )
+    if plan.examples:  # a record that is published must not quote them
+        given["examples"] = len(plan.examples)
     last_post = project.posts.aggregate(last=Max("pk", default=0))["last"]
     pool = Post.objects.pool(project).filter(pk__lte=last_post)
     keyword_origins = project.origins.filter(strategy=Origin.Strategy.KEYWORD)
@@ -102,13 +112,19 @@ def _group_near_copies(sample: Sample, pool: QuerySet[Post], plan: Plan, progres
 
 
 def _queue_drawn(
-    sample: Sample, round: Round, pool: QuerySet[Post], plan: Plan, lexicon: Lexicon | None, progress: Progress
+    sample: Sample,
+    round: Round,
+    pool: QuerySet[Post],
+    plan: Plan,
+    lexicon: Lexicon | None,
+    guide: "Guide | None",
+    progress: Progress,
 ) -> dict[str, Any]:
     from collection.sampling.choosing import Frame, choose  # NumPy is slow to import
 
     project = sample.project
     taken = project.posts.filter(Exists(Item.objects.filter(post=OuterRef("pk"))))
-    drawn = choose(Frame(project, pool, taken, plan, progress), lexicon, sample.seed)
+    drawn = choose(Frame(project, pool, taken, plan, progress), lexicon, sample.seed, guide)
     progress.step("Queueing", len(drawn.choices))
     shuffle = random.Random(sample.seed)
     for choices in batches(drawn.choices):
@@ -154,7 +170,9 @@ def _queue_again(sample: Sample, round: Round, plan: Plan) -> int:
 def _queue(sample: Sample, round: Round, rows: Sequence[tuple[Any, ...]], shuffle: random.Random) -> int:
     posts = Post.objects.filter(pk__in=among([row[0] for row in rows]))
     gone = set(posts.exclude(taken_down_at=None).values_list("pk", flat=True))
-    rows = [row for row in rows if row[0] not in gone]  # taken down since they were chosen
+    if guided := [post for post, arm, *_ in rows if arm in MODEL_ARMS]:
+        gone |= set(guided).difference(outside_test(sample.project, guided))
+    rows = [row for row in rows if row[0] not in gone]  # taken down, or given to the test split, since they were chosen
     insert_rows(Pick, PICK_FIELDS, rows, sample_id=sample.pk)
     enqueue(round, [row[:2] for row in rows], shuffle)
     return len(rows)

@@ -73,6 +73,10 @@ def estimate(draws: Sequence[Draw], units: Mapping[Unit, int]) -> Estimate:
         inverse_n = variance / (share * (1 - share)) / total**2
     else:
         inverse_n = (unseen + sum(count * weight * (weight - size) for _, weight, size, count in rows)) / total**2
+    return wilson(share, inverse_n)
+
+
+def wilson(share: float, inverse_n: float) -> Estimate:
     pull = Z**2 * inverse_n
     centre, half = share + pull / 2, sqrt(max(0, pull * share * (1 - share)) + pull**2 / 4)
     return Estimate(share, max(0, (centre - half) / (1 + pull)), min(1, (centre + half) / (1 + pull)))

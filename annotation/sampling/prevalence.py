@@ -68,7 +68,7 @@ def _random_arm(sample: Sample) -> tuple[str, dict[str, Any]]:
 def _flaw(sample: Sample) -> str:
     name, arm = _random_arm(sample)
     if not name:
-        return "It takes a random draw: posts picked by a lexicon, or imported with labels, do not stand for the pool."
+        return "It takes a random draw: a lexicon's or a model's picks, and imported labels, do not stand for the pool."
     if sample.design["keyword_posts"] == sample.design["pool"]:
         return "All posts were collected by keyword, so they are no random pool, whatever is drawn from them."
     if arm["filtered"]:

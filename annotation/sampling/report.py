@@ -4,7 +4,7 @@ from typing import Any
 
 from collection.models import Sample
 
-ARMS = {"all": "", "random": "at random", "lexicon": "by the lexicon"}
+ARMS = {"all": "", "random": "at random", "lexicon": "by the lexicon", "model": "by the model"}
 
 
 def arms_of(sample: Sample) -> dict[str, dict[str, Any]]:
@@ -23,6 +23,10 @@ def notes_on(sample: Sample) -> list[str]:
             notes.append(
                 f"You asked for {arm['wanted']:,} {ARMS[name]}, but {cause} only {arm['drawn']:,} {kind}, "
                 "counting copies once and leaving out those that are queued or labelled."
+            )
+        if arm.get("blind"):
+            notes.append(
+                "The model had nothing to go by, so its picks are random. Add a lexicon, give examples, or label on."
             )
         if left_out := arm.get("keyword_posts_left_out"):
             notes.append(f"The random arm left out {left_out:,} posts that were collected by keyword.")

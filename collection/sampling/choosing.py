@@ -1,6 +1,7 @@
 """From a plan to the posts that it draws. The pool is held as a few numbers for each post, never as text."""
 
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from collection.sampling.filters import passing
 from collection.sampling.plan import FILTERS, Plan
 from collection.sampling.selection import Cap, Numbers, by_category, by_size, in_turn, one_per_group
 from collection.scanning import scan
+from collection.splits import TEST
 from collection.text.matching import Matcher
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
@@ -39,7 +41,7 @@ class Frame:
     def __init__(
         self, project: Project, pool: QuerySet[Post], taken: QuerySet[Post], plan: Plan, progress: Progress
     ) -> None:
-        self.pool, self.plan, self.progress = pool, plan, progress
+        self.project, self.pool, self.plan, self.progress = project, pool, plan, progress
         progress.step("Reading the pool", pool.count())
         self.ids, self.groups, origins = _columns(pool, "group", "origin", progress=progress)
         keyword_origins = project.origins.filter(strategy=Origin.Strategy.KEYWORD).values_list("pk", flat=True)
@@ -52,23 +54,34 @@ class Frame:
 
     def read(self, matcher: Matcher | None) -> None:
         """Apply the filters and the lexicon."""
-        if not (matcher or self.plan.per_author or self.plan.given().keys() & FILTERS):
+        by_author = self.plan.per_author or self.plan.model
+        if not (matcher or by_author or self.plan.given().keys() & FILTERS):
             return
         self.progress.step("Matching the lexicon" if matcher else "Filtering", len(self.ids))
         self.passes[:] = False
         for rows in passing(self.pool, self.plan, "author", *["text"] * bool(matcher), progress=self.progress):
-            ids = np.array([row[0] for row in rows], np.int64)
-            places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
-            known = self.ids[places] == ids  # an import may have finished since the first reading
-            rows, places = [row for row, keep in zip(rows, known, strict=True) if keep], places[known]
+            rows, places = self.locate(rows)
             self.passes[places] = True
-            if self.plan.per_author:
+            if by_author:
                 self.authors[places] = [xxh3_64_intdigest(row[1].encode()) >> 1 if row[1] else 0 for row in rows]
             if matcher:
                 matches = [matcher.numbers(row[2]) for row in rows]
                 self.term_counts[places] = list(map(len, matches))
                 self._terms.extend([number for numbers in matches for number in numbers])
         self._term_ends = np.cumsum(self.term_counts)
+
+    def locate(self, rows: list[tuple[Any, ...]]) -> tuple[list[tuple[Any, ...]], Numbers]:
+        """Those of the rows `(pk, ...)` that are in the frame, and their places."""
+        ids = np.array([row[0] for row in rows], np.int64)
+        places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        known = self.ids[places] == ids  # an import may have finished since the first reading
+        return [row for row, keep in zip(rows, known, strict=True) if keep], places[known]
+
+    def take(self, posts: Numbers | list[int]) -> Numbers:
+        """Put the groups of these posts out of a later arm's reach. Returns their sizes."""
+        groups, theirs = np.sort(self.groups), self.groups[posts]
+        self.free &= ~np.isin(self.groups, theirs)
+        return np.searchsorted(groups, theirs, "right") - np.searchsorted(groups, theirs)
 
     def terms_of(self, post: int) -> list[int]:
         end = self._term_ends[post]
@@ -78,13 +91,17 @@ class Frame:
         return [author] if (author := int(self.authors[post])) else []
 
 
+# Given the candidates in random order: the posts that a model picks among them, and a record of how.
+Guide = Callable[[Frame, Numbers, list[Cap]], tuple[list[int], dict[str, Any]]]
+
+
 def _columns(posts: QuerySet[Post], *fields: str, progress: Progress | None = None) -> list[Numbers]:
     pages = [np.array(rows, np.int64) for rows in scan(posts, *fields, progress=progress)]
     return list(np.concatenate([np.empty((0, 1 + len(fields)), np.int64), *pages]).T.copy())
 
 
-def choose(frame: Frame, lexicon: Lexicon | None, seed: int) -> Drawn:
-    """The random arm goes first, so that the lexicon takes nothing out of its reach."""
+def choose(frame: Frame, lexicon: Lexicon | None, seed: int, guide: Guide | None = None) -> Drawn:
+    """The random arm goes first, so that no other takes nothing out of its reach."""
     plan, drawn = frame.plan, Drawn()
     lots = np.random.RandomState(np.random.PCG64(seed))
     terms = active_terms(lexicon) if lexicon else {}
@@ -104,6 +121,9 @@ def choose(frame: Frame, lexicon: Lexicon | None, seed: int) -> Drawn:
             "categories_off": lexicon.categories_off,
             "terms_off": sorted(set(lexicon.terms.filter(enabled=False).values_list("text", flat=True))),
         }
+    if plan.model:
+        assert guide
+        _model_arm(frame, caps, lots, drawn, guide)
     drawn.choices = [drawn.choices[place] for place in lots.permutation(len(drawn.choices))]
     return drawn
 
@@ -139,7 +159,7 @@ def _random_arm(frame: Frame, caps: list[Cap], lots: np.random.RandomState, draw
     }
     for post, chance, size in zip(posts[chosen], chances, sizes[chosen], strict=True):
         drawn.choices.append(Choice(int(frame.ids[post]), "random", None, chance, int(size)))
-    frame.free &= ~np.isin(frame.groups, frame.groups[posts[chosen]])
+    frame.take(posts[chosen])
 
 
 def _lexicon_arm(
@@ -154,17 +174,29 @@ def _lexicon_arm(
     posts = lots.permutation(one_per_group(np.flatnonzero(eligible), frame.groups, lots)[0])
     if plan.term_share:
         caps = [*caps, Cap(max(1, int(round(plan.term_share * plan.size, 6))), frame.terms_of)]
-    caps = [cap for cap in caps if cap.could_bind(posts)]
+    idle = [cap for cap in caps if not cap.could_bind(posts)]
+    caps = [cap for cap in caps if cap not in idle]
 
     def categories_of(post: int) -> set[str]:
         return {category for number in frame.terms_of(post) for category in categories[terms[number]]}
 
     chosen = in_turn(by_category(posts.tolist(), categories_of) if plan.balance else [posts], plan.size, caps)
+    for cap in idle:
+        cap.count(chosen)
     chance = None if caps or plan.balance else len(chosen) / max(len(posts), 1)
     record = {"wanted": plan.size, "drawn": len(chosen), "groups": len(posts), "posts": int(eligible.sum())}
     drawn.arms["lexicon"] = record | {"capped": bool(caps)}
-    groups = np.sort(frame.groups)
-    sizes = np.searchsorted(groups, frame.groups[chosen], "right") - np.searchsorted(groups, frame.groups[chosen])
-    for post, size in zip(chosen, sizes, strict=True):
+    for post, size in zip(chosen, frame.take(chosen), strict=True):
         matched = [terms[number] for number in frame.terms_of(post)]
         drawn.choices.append(Choice(int(frame.ids[post]), "lexicon", matched, chance, int(size)))
+
+
+def _model_arm(frame: Frame, caps: list[Cap], lots: np.random.RandomState, drawn: Drawn, guide: Guide) -> None:
+    in_test = np.isin(frame.groups, _columns(frame.project.posts.filter(split=TEST), "group")[1])
+    eligible = frame.free & frame.passes & ~in_test
+    posts = lots.permutation(one_per_group(np.flatnonzero(eligible), frame.groups, lots)[0])
+    chosen, how = guide(frame, posts, caps) if len(posts) else ([], {})
+    record = {"wanted": frame.plan.model, "drawn": len(chosen), "groups": len(posts), "posts": int(eligible.sum())}
+    drawn.arms["model"] = record | how
+    for post, size in zip(chosen, frame.take(chosen), strict=True):
+        drawn.choices.append(Choice(int(frame.ids[post]), "model", None, None, int(size)))

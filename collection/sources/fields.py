@@ -21,7 +21,7 @@ def all_fields() -> dict[str, forms.Field]:
         ("lexicon", "Lexicon: the terms of the lexicon below"),
         ("query", "A query of my own"),
     ]
-    arms = [("random", "At random"), ("lexicon", "By a lexicon")]
+    arms = [("random", "At random"), ("lexicon", "By a lexicon"), ("model", "Most likely offensive, by a model")]
     return {
         "name": forms.CharField(max_length=80),
         "key": forms.RegexField(

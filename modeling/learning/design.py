@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from annotation.schemes.tree import Scheme, prefixes
+from collection.sampling.plan import MODEL_ARMS
 from modeling.learning.folds import draw_folds
 from modeling.learning.ngrams import Array
 from tiebreak.errors import Refusal
@@ -94,7 +95,7 @@ class Design:
             self.notes.append(f"The snapshot has no test posts, so the scores come from {FALLBACK_FOLDS} folds.")
         if self.fold_count:
             self.folds = draw_folds(np.array(self.labels), self.groups, self.fold_count, seed)
-            self.scored = np.flatnonzero(usable & (self.arms != "model"))  # a model's picks would flatter or harm it
+            self.scored = np.flatnonzero(usable & ~np.isin(self.arms, MODEL_ARMS))  # they would flatter or harm it
             self.overlap = np.zeros(len(self.scored), bool)
         else:
             self.scored = np.flatnonzero(usable & (self.splits == "test"))

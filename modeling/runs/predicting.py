@@ -5,8 +5,9 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from annotation.prelabels import posts_to_prelabel, set_prelabels
+from annotation.prelabels import Suggestion, add_prelabels, posts_to_prelabel, prelabelling_of, set_prelabels
 from collection.models import Post
 from modeling.deep.extra import require_extra
 from modeling.deep.runs.apart import in_web_process, predict_apart
@@ -50,30 +51,41 @@ def describe_prediction(prediction: "Prediction") -> dict[str, Any]:
     return {"label": prediction.label, "confidence": prediction.confidence, "probabilities": prediction.probabilities}
 
 
-def activate_run(run: Run, progress: Progress | None = None) -> int:
-    """Make this the project's model, and fill in pre-labels with it. Returns how many posts got one."""
-    require_model(run)
-    progress = progress or Progress()
-    posts = list(posts_to_prelabel(run.project).order_by("pk").values_list("pk", flat=True))
+def _suggestions(run: Run, waiting: QuerySet[Post], progress: Progress) -> Iterator[Suggestion]:
+    posts = list(waiting.order_by("pk").values_list("pk", flat=True))
     progress.step("Filling in pre-labels", len(posts))
+    for batch in batches(posts):
+        texts = dict(Post.objects.filter(pk__in=batch).values_list("pk", "text"))
+        with in_session(Session(progress)):  # a deep model looks for a cancel between its own batches
+            predictions = predict(run, list(texts.values()))
+        yield from ((post, said.label, said.confidence) for post, said in zip(texts, predictions, strict=True))
+        progress.advance(len(batch))
 
-    def suggestions() -> Iterator[tuple[int, str, float]]:
-        for batch in batches(posts):
-            texts = dict(Post.objects.filter(pk__in=batch).values_list("pk", "text"))
-            for post, prediction in zip(texts, predict(run, list(texts.values())), strict=True):
-                yield post, prediction.label, prediction.confidence
-            progress.advance(len(batch))
 
-    with in_session(Session(progress)):  # a deep model looks for a cancel between its own batches
-        ready = list(suggestions())  # a cancel leaves the old model and its pre-labels in place
+def activate_run(run: Run, progress: Progress | None = None) -> int:
+    """Make this the project's model, and fill in pre-labels with it. Returns how many posts got one to show."""
+    require_model(run)
+    # All before anything changes, so that a cancel leaves the old model and its pre-labels in place.
+    ready = list(_suggestions(run, posts_to_prelabel(run.project), progress or Progress()))
     with transaction.atomic():
         Project.objects.select_for_update().get(pk=run.project_id)
         run.project.runs.filter(is_active=True).update(is_active=False)
         run.is_active = True
         run.save(update_fields=["is_active"])
-    return set_prelabels(run.project, ready, f"run {run.pk}")
+    return set_prelabels(run.project, ready, f"run {run.pk}", from_model=True)
+
+
+def fill_prelabels(project: Project, progress: Progress) -> int:
+    """Have the active model see to the waiting posts that have no pre-label, unless those come from a file."""
+    run = project.runs.filter(is_active=True).defer("report", "hatecheck").first()
+    if not run or not prelabelling_of(project).from_model:
+        return 0
+    waiting = posts_to_prelabel(project).filter(prelabel=None)
+    return add_prelabels(project, _suggestions(run, waiting, progress), f"run {run.pk}")
 
 
 def deactivate(project: Project) -> None:
+    """Its pre-labels go with it, and retraining stops, or that would bring a model back."""
     project.runs.filter(is_active=True).update(is_active=False)
-    set_prelabels(project, [], "none")
+    if prelabelling_of(project).from_model:
+        set_prelabels(project, [], "")
