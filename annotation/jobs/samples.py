@@ -1,14 +1,22 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from django.db import transaction
 from django.urls import reverse_lazy
+from django.utils import timezone
 
+from annotation.jobs.top_up import TRICKLE
+from annotation.models import Item, Round, TopUp
 from annotation.sampling.drawing import draw, undo_draw
 from annotation.sampling.report import describe_sample
 from collection.models import Sample
 from collection.sampling.plan import Plan
-from tiebreak.jobs.kinds import job_kind
+from tiebreak.jobs.kinds import chore, job_kind
+from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+
+if TYPE_CHECKING:
+    from collection.sampling.choosing import Guide
 
 
 def undo_sample_job(job: Job) -> None:
@@ -17,6 +25,23 @@ def undo_sample_job(job: Job) -> None:
 
 
 @job_kind("sample", "Draw a sample", undo=undo_sample_job)
-def sample_job(job: Job, progress: Progress) -> dict[str, Any]:
-    sample = draw(job.project, Plan(**job.arguments), progress, job)
+def sample_job(job: Job, progress: Progress, guide: "Guide | None" = None) -> dict[str, Any]:
+    sample = draw(job.project, Plan(**job.arguments), progress, job, guide)
     return describe_sample(sample) | {"url": reverse_lazy("samples", args=[job.project.slug])}
+
+
+@chore
+def top_up_from_pools() -> None:
+    for order in list(TopUp.objects.filter(project__archived_at=None).select_related("project", "job")):
+        last, plan = order.job, Plan(**order.plan)
+        in_vain = last and not (last.result or {}).get("queued") and timezone.now() - last.created_at < TRICKLE
+        if in_vain or (last and not last.finished):
+            continue
+        rounds = Round.objects.filter(project=order.project, name=plan.round)
+        if Item.objects.filter(round__in=rounds, state=Item.State.OPEN)[: order.below].count() < order.below:
+            with transaction.atomic():
+                unchanged = TopUp.objects.filter(pk=order.pk, job=last)
+                if unchanged.select_for_update().exists():  # or another server has just done it
+                    unchanged.update(job=start_job(plan.job, order.project, plan.given()))
+                    if last and not last.started_by_id:
+                        last.delete()  # the Samples page keeps the record of each draw

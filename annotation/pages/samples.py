@@ -10,8 +10,11 @@ from django.urls import path
 from annotation.sampling.drawing import check_plan, count_without_gold
 from annotation.sampling.prevalence import prevalence
 from annotation.sampling.report import arms_of, notes_on
+from annotation.sampling.top_up import MOST_OPEN, check_top_up, describe_top_up, keep_topped_up, stop_top_up
+from annotation.sampling.yields import yield_bars
+from annotation.schemes.loading import scheme_of
 from collection.models import Sample
-from collection.sampling.plan import Plan
+from collection.sampling.plan import OFFENSIVE, UNCERTAIN, Plan
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -30,6 +33,7 @@ CHOICES = {
     "per_author": "At most {} per author",
     "term_share": "No term in over {:.3g}%",
     "balance": "Balanced categories",
+    "examples": "Examples: {}",
 }
 
 
@@ -39,6 +43,15 @@ class DrawForm(forms.Form):
     size = forms.IntegerField(label="Matching posts", min_value=0)
     term_percent = forms.FloatField(label="Largest share of one term, in %", min_value=0, max_value=100)
     balance = forms.BooleanField(label="Balance the categories")
+    model = forms.IntegerField(label="Picked posts", min_value=0)
+    aim = forms.ChoiceField(label="Those that are")
+    examples = forms.CharField(
+        widget=forms.Textarea({"rows": 2, "dir": "auto"}),
+        help_text="Optional: texts like those to look for, one to a line.",
+    )
+    top_up_below = forms.IntegerField(
+        label="Draw again below this many open posts", min_value=1, max_value=MOST_OPEN, help_text="Empty: draw once."
+    )
     round = forms.ChoiceField()
     seed = forms.IntegerField(min_value=0, help_text="Empty: a fresh one, which is recorded.")
     per_author = forms.IntegerField(label="Most posts by one author", min_value=1)
@@ -53,7 +66,10 @@ class DrawForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        scheme = scheme_of(project)
+        labels = [(path, f"most likely {path}") for path in scheme.answers if scheme.is_offensive(path)]
         choices = {
+            "aim": [(OFFENSIVE, "most likely offensive"), (UNCERTAIN, "most uncertain"), *labels],
             "lexicon": project.lexicons.order_by("name").values_list("name", "name"),
             "round": project.rounds.order_by("pk").values_list("name", "name"),
             "sources": project.origins.filter(pending=False).order_by("pk").values_list("pk", "name"),
@@ -69,6 +85,10 @@ class DrawForm(forms.Form):
         given["languages"] = given.get("languages", "").replace(",", " ").split()
         if "size" not in given:
             given.pop("lexicon", None)
+        given["examples"] = [line.strip() for line in given.get("examples", "").splitlines() if line.strip()]
+        given.pop("top_up_below", None)
+        if "model" not in given:
+            given.pop("aim", None)
         if "term_percent" in given:
             given["term_share"] = given.pop("term_percent") / 100
         return Plan(all=everything, **given)
@@ -87,15 +107,23 @@ def samples(request: ProjectRequest, project: Project) -> HttpResponse:
     form = DrawForm(project, posted, initial={name: request.GET.get(name) for name in ("lexicon", "round")})
     if form.is_bound and not Can.MANAGE.held_by(request.role):
         raise PermissionDenied("Only a manager may draw a sample.")
+    if "stop_top_up" in request.POST:
+        stop_top_up(project)
+        return redirect("samples", project.slug)
     to_confirm = 0
     if form.is_valid():
         with refusals_on(form):
             plan = form.plan(everything="all" in request.POST)
             round, _ = check_plan(project, plan)
+            if below := form.cleaned_data["top_up_below"]:
+                check_top_up(plan, below)
             if plan.all and request.POST["all"] != "confirmed":
                 to_confirm = count_without_gold(round)
             if to_confirm <= MOST_UNASKED:
-                return redirect(start_job("sample", project, plan.given(), request.user))
+                job = start_job(plan.job, project, plan.given(), request.user)
+                if below:
+                    keep_topped_up(project, plan, below, job)
+                return redirect(job)
     finished = project.samples.exclude(state=Sample.State.DRAWING).order_by("-pk")
     page = Paginator(finished, 20).get_page(request.GET.get("page"))
     context = {
@@ -104,6 +132,8 @@ def samples(request: ProjectRequest, project: Project) -> HttpResponse:
         "page": page,
         "rows": [(sample, arms_of(sample), _choices(sample), notes_on(sample)) for sample in page],
         "prevalence": prevalence(project),
+        "yields": yield_bars(project),
+        "top_up": describe_top_up(project),
         "has_posts": project.posts.exists(),
         "has_lexicons": project.lexicons.exists(),
     }

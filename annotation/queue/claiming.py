@@ -166,7 +166,8 @@ def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
         assert lease.seat is not None  # or the lane would have barred them
         if lease.seat == item.suggestion_seat and lease.seat < item.seats and not lease.suggestion:
             prelabel = getattr(item.post, "prelabel", None)
-            lease.suggestion, lease.confidence = (prelabel.label, prelabel.confidence) if prelabel else ("", None)
+            if prelabel and not prelabel.withheld:
+                lease.suggestion, lease.confidence = prelabel.label, prelabel.confidence
     lease.state, lease.expires_at = Assignment.State.OPEN, timezone.now() + LEASE
     save(lease)
     return lease

@@ -2,14 +2,18 @@
 
 import random
 from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
 
 from django.db import transaction
 
 from annotation.models import Round
 from annotation.queue.enqueue import enqueue
 from annotation.schemes.loading import scheme_of
+from collection.files.posts import read_posts
+from collection.files.rows import Reading, Rejected
 from collection.models import Post
-from collection.sampling.plan import OFFENSIVE, UNCERTAIN, Plan
+from collection.sampling.plan import MOST_EXAMPLES, OFFENSIVE, UNCERTAIN, Plan
 from collection.splits import TEST, TRAIN, assign_splits
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
@@ -26,6 +30,18 @@ def aim_of(project: Project, plan: Plan) -> str:
         known = ", ".join(fitting or [OFFENSIVE, UNCERTAIN, *paths])
         raise Refusal(f"The model cannot aim at “{aim[:80]}”. Choose one of: {known}.")
     return fitting[0]
+
+
+def examples_in(path: Path, language: str) -> list[str]:
+    """Read as an import reads posts. It stops one past the limit, for the plan to refuse."""
+    examples = []
+    for row in islice(read_posts(path, "", "", Reading(language=language)), MOST_EXAMPLES + 1):
+        if isinstance(row, Rejected):
+            raise Refusal(f"{path.name}, line {row.line}: {row.reason}")
+        examples.append(row.text)
+    if not examples:
+        raise Refusal(f"{path.name} holds no examples. Write one to a line.")
+    return examples
 
 
 def outside_test(project: Project, posts: Sequence[int]) -> list[int]:

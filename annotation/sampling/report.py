@@ -28,6 +28,8 @@ def notes_on(sample: Sample) -> list[str]:
             notes.append(
                 "The model had nothing to go by, so its picks are random. Add a lexicon, give examples, or label on."
             )
+        elif arm.get("of_aim") == 0:
+            notes.append(f"No training post is labelled {arm['aim']} yet, so the model looked for any offensive ones.")
         if left_out := arm.get("keyword_posts_left_out"):
             notes.append(f"The random arm left out {left_out:,} posts that were collected by keyword.")
     if again := sample.design.get("queued_again"):

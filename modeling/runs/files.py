@@ -49,7 +49,7 @@ def predict_file(
     return export.written, rejected
 
 
-def _whole_rows(table: Table) -> Iterator[tuple[int, Cells]]:
+def whole_rows(table: Table) -> Iterator[tuple[int, Cells]]:
     """A score from part of a file would mislead, so one bad row stops it."""
     for row in table.rows:
         if isinstance(row, Rejected):
@@ -61,7 +61,7 @@ def run_hatecheck(run: Run, path: Path, name: str = "") -> dict[str, Any]:
     require_model(run)
     table = read_table(path, Reading(language=run.project.language), ["test_case", "functionality"], name)
     columns = [column_named(table, column) for column in ("test_case", "functionality", "target_ident")]
-    cases = [[as_text(cells.get(column)) for column in columns] for _, cells in _whole_rows(table)]
+    cases = [[as_text(cells.get(column)) for column in columns] for _, cells in whole_rows(table)]
     if not cases or not all(text and test for text, test, _ in cases):
         raise Refusal(f"{table.name} needs a test_case and a functionality in every row.")
     predictions = predict(run, [text for text, _, _ in cases])
@@ -125,9 +125,9 @@ def _read_answers(
         )
     if len(labels) > len(tasks):
         raise Refusal(f"There are {len(labels)} label columns for {len(tasks)} levels.")
-    spellings = _spellings([label for task in tasks for label in (*task.class_of, *task.classes)])
+    spellings = spellings_of([label for task in tasks for label in (*task.class_of, *task.classes)])
     said: dict[str, list[int]] = {}
-    for line, cells in _whole_rows(table):
+    for line, cells in whole_rows(table):
         post = as_text(cells.get(key))
         if (post := post if post in wanted else unescape_cell(post)) not in wanted:
             continue
@@ -144,7 +144,7 @@ def _read_answers(
     return said
 
 
-def _spellings(paths: list[str]) -> dict[str, str]:
+def spellings_of(paths: list[str]) -> dict[str, str]:
     """A path may be given whole, or by its last answer if no other path ends so."""
     endings = [path.rpartition("/")[2].casefold() for path in dict.fromkeys(paths)]
     short = {end: path for end, path in zip(endings, dict.fromkeys(paths), strict=True) if endings.count(end) == 1}

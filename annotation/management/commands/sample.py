@@ -1,9 +1,13 @@
-"""Draw posts from the pool and queue them: all of them, at random, by a lexicon, or the last two at once."""
+"""Draw posts from the pool and queue them: all of them, or some at random, by a lexicon or by the model."""
 
 from argparse import ArgumentParser
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
+from annotation.prelabels import prelabelling_of
+from annotation.sampling.guided import examples_in
+from annotation.sampling.top_up import check_top_up, describe_top_up, keep_topped_up, stop_top_up
 from collection.sampling.plan import Plan
 from tiebreak.commands import Reply, TiebreakCommand, positive
 from tiebreak.errors import Refusal
@@ -23,9 +27,15 @@ class Command(TiebreakCommand):
         add("--all", action="store_true", help="queue every post that has no gold yet, copies included")
         add("--random", type=positive, metavar="N", help="draw N posts at random")
         add("--lexicon", metavar="NAME", help="draw among the posts that this lexicon matches")
-        add("--size", type=positive, metavar="N", help="how many the lexicon draws")
+        add("--model", action="store_true", help="let a model pick, which learns from the labels and lexicons so far")
+        add("--size", type=positive, metavar="N", help="how many the lexicon draws, and how many the model does")
         add("--seed", type=int, metavar="S", help="default: a fresh one, which is recorded")
         add("--round", metavar="NAME", help="default: main")
+        add("--top-up-below", type=positive, metavar="N", help="draw so again whenever fewer than N posts are open")
+        add("--stop-top-up", action="store_true", help="end that, and draw nothing")
+        add = parser.add_argument_group("the model").add_argument
+        add("--aim", help="offensive (the default), uncertain, or a label such as OFF/UNT")
+        add("--examples", type=Path, metavar="FILE", help="texts like those to look for, one to a line")
         add = parser.add_argument_group("filters").add_argument
         add("--language", dest="languages", action="append", metavar="CODE", help="may be repeated")
         add("--source", dest="sources", action="append", metavar="NAME", help="a file or live source; may be repeated")
@@ -40,9 +50,26 @@ class Command(TiebreakCommand):
 
     def run(self, **options: Any) -> Reply:
         project = project_named(options["slug"])
+        if options["stop_top_up"]:
+            stop_top_up(project)
+            return Reply({"top_up": None}, "The queue is not topped up from the pool any more.")
+        if options["model"] and not options["size"]:
+            raise Refusal("--model needs --size.")
+        options["model"] = options["size"] if options["model"] else None
+        if options["model"] and not options["lexicon"]:
+            options["size"] = None
+        options["examples"] = options["examples"] and examples_in(options["examples"], project.language)
         options["sources"] = [pk for name in options["sources"] or () for pk in origins_named(project, name)]
         plan = Plan(**{field.name: options[field.name] for field in fields(Plan) if options[field.name] is not None})
-        result = run_here("sample", project, plan.given())
+        if below := options["top_up_below"]:
+            check_top_up(plan, below)
+        result = run_here(plan.job, project, plan.given())
+        if below:
+            keep_topped_up(project, plan, below)
+            order = result["top_up"] = describe_top_up(project) or {}
+            result["summary"] += f" {order['summary']}"
+        if result["queued"] and prelabelling_of(project).from_model:
+            result["prelabels"] = run_here("fill-prelabels", project, {})["prelabels"]
         return Reply(result, result["summary"])
 
 

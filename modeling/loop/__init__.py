@@ -1,0 +1,1 @@
+"""The model in the loop: ranking the pool, retraining, and pre-labels from outside."""

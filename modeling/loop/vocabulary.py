@@ -1,0 +1,133 @@
+"""A pool as sets of words, and what is known of each word before any label. It knows nothing of Django."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from modeling.learning.ngrams import Array, Symbols
+from modeling.learning.profiles import Profile
+
+INCLUSIVE = 0.3  # what a term at a lexicon's wider level counts for
+COMMON = 0.001  # a term in this share of the pool counts half: offence is rare, so a common word is seldom a sign of it
+COMMON_FEELING = 0.01
+
+
+class Listed(NamedTuple):
+    """A row of a lexicon."""
+
+    text: str
+    category: str
+    inclusive: bool
+
+
+class Vocabulary:
+    """Add texts batch by batch, then call `close`. It keeps four bytes for each distinct word of a text."""
+
+    def __init__(self, terms: Sequence[Listed], language: str) -> None:
+        self.language, self.terms = language, terms
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._columns, self._ends = array("i"), array("q", [0])
+        self._term_words = Profile().tokenise([term.text for term in terms], language)
+        # A listed phrase counts as one more word, spelt as if it had no spaces.
+        self._phrases = {tuple(words) for words in self._term_words if len(words) > 1}
+        self._lengths_from: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
+        for phrase in self._phrases:
+            self._lengths_from[phrase[:2]].add(len(phrase))
+
+    def add(self, texts: Sequence[str]) -> None:
+        number, openings = self._numbers.__getitem__, self._lengths_from.keys()
+        for words in Profile().tokenise(texts, self.language):
+            if not openings.isdisjoint(pairwise(words)):
+                words += ["".join(phrase) for phrase in self._phrases_in(words)]
+            self._columns.extend(map(number, dict.fromkeys(words)))
+            self._ends.append(len(self._columns))
+
+    def _phrases_in(self, words: list[str]) -> list[tuple[str, ...]]:
+        runs = (
+            tuple(words[at : at + length])
+            for at, pair in enumerate(pairwise(words))
+            for length in sorted(self._lengths_from.get(pair, ()))
+        )
+        return [run for run in runs if run in self._phrases]
+
+    def close(self) -> "Pool":
+        cells = np.ones(len(self._columns), np.float32)
+        listings = [
+            (self._numbers[word], term, share)
+            for term, words in zip(self.terms, self._term_words, strict=True)
+            for word, share in _shares(words)
+        ]
+        words = list(self._numbers)
+        posts = sparse.csr_matrix((cells, self._columns, self._ends), shape=(len(self._ends) - 1, len(words)))
+        return Pool(posts, words, listings, self.language)
+
+
+def _shares(words: list[str]) -> Iterable[tuple[str, float]]:
+    """A phrase says little about each of its words."""
+    if words:
+        yield "".join(words), 1
+    if len(words) > 1:
+        yield from ((word, len(words) ** -3) for word in words)
+
+
+class Pool:
+    """`posts` has a column for each word. `features` and `prior` have a row for each."""
+
+    def __init__(
+        self, posts: sparse.csr_matrix, words: list[str], listings: list[tuple[int, Listed, float]], language: str
+    ) -> None:
+        self.posts, self.size = posts, posts.shape[0]
+        self.frequencies = np.bincount(posts.indices, minlength=len(words))
+        self.rarity = self._rarity(self.frequencies)
+        common = 3 + COMMON * self.size
+        rare = 1 / (1 + self.frequencies / common)
+
+        names = Counter(term.category for _, term, _ in listings).most_common(40)
+        columns = {name: column for column, (name, _) in enumerate(names)}
+        mass, categories = np.zeros(len(words)), sparse.dok_matrix((len(words), len(names) + 1), dtype=np.float32)
+        for word, term, share in listings:
+            mass[word] += share * (INCLUSIVE if term.inclusive else 1)
+            if share == 1:
+                categories[word, columns.get(term.category, len(names))] = rare[word]
+
+        spaced = Symbols.characters([f" {word} " for word in words])
+        pieces, pairs = spaced.count(3, 5).matrix.sign(), spaced.count(2, 2).matrix.sign()
+        lengths = np.maximum(np.diff(pieces.indptr), 1)
+        piece_counts = pieces.T @ self.frequencies
+        listed = np.log1p(mass * rare)
+        piece_mass = np.log1p(pieces.T @ mass / (1 + piece_counts / common))
+        alike = (pieces @ piece_mass / lengths) ** 2 * np.sqrt(rare)  # spelt like listed words, as inflections are
+        feeling = _valence(words, language) / 3
+        harsh = np.minimum(feeling, 0) ** 2 / (1 + self.frequencies / (COMMON_FEELING * self.size))
+        signs = np.c_[listed, alike, harsh, np.sqrt(listed * harsh)]
+        self.prior = (signs @ [1.5, 0.75, 0.75, 1.5]).astype(np.float32) * (self.frequencies > 0)
+
+        # A feature's scale is how far the labels may be expected to move its weight.
+        parts = [
+            sparse.diags(0.5 * self.rarity),
+            sparse.diags(2.2 * lengths**-0.65) @ pieces @ sparse.diags(self._rarity(piece_counts)),
+            pairs @ sparse.diags(0.3 * self._rarity(pairs.T @ self.frequencies)),
+            0.5 * categories.tocsr(),
+            sparse.csr_matrix(np.c_[0.5 * signs, 0.15 * np.maximum(feeling, 0), np.full(len(words), 0.03)]),
+        ]
+        self.features = sparse.hstack([part.tocsr().astype(np.float32) for part in parts], "csr")
+
+    def _rarity(self, counts: Array) -> Array:
+        """Inverse document frequency, from 0 to 1."""
+        rarity: Array = 1 - np.log(np.clip(counts, 1, self.size)) / np.log(self.size + 1)
+        return rarity
+
+
+def _valence(words: list[str], language: str) -> Array:
+    """From -4 to 4. There is a list only for English."""
+    if language.partition("-")[0] != "en":
+        return np.zeros(len(words))
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    known = SentimentIntensityAnalyzer().lexicon
+    return np.array([known.get(word, 0.0) for word in words])

@@ -1,0 +1,67 @@
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from annotation.pages.overview import chosen_round
+from annotation.prelabels import describe_prelabels, set_prelabelling
+from annotation.quality.counts import item_counts
+from annotation.quality.sway import blind_agreement, describe_sway
+from modeling.runs.uploads import stash
+from tiebreak.jobs.lifecycle import start_job
+from tiebreak.projects.access import Can, ProjectRequest, project_page
+from tiebreak.projects.models import Project
+from tiebreak.projects.navigation import Tab
+
+
+class SettingsForm(forms.Form):
+    retrain = forms.BooleanField(
+        required=False,
+        label="Retrain the quick model as gold grows",
+        help_text="It takes over, pre-labels and all, only if it is no worse on dev posts than the active model.",
+    )
+    least_percent = forms.FloatField(
+        label="Withhold a suggestion that is less sure than, in %", min_value=0, max_value=100
+    )
+
+
+class FileForm(forms.Form):
+    file = forms.FileField(
+        help_text="Columns id, label and perhaps confidence. It replaces all pre-labels, and switches retraining off."
+    )
+
+
+@project_page(Can.READ)
+def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
+    if request.method == "POST" and not Can.MANAGE.held_by(request.role):
+        raise PermissionDenied("Only a manager may change the pre-labels.")
+    state, action = describe_prelabels(project), request.POST.get("action")
+    initial = {"retrain": state["retrain"], "least_percent": f"{100 * state['least_confidence']:g}"}
+    form = SettingsForm(request.POST if action == "settings" else None, initial=initial)
+    upload = FileForm(request.POST, request.FILES) if action == "import" else FileForm()
+    if form.is_valid():
+        chosen = form.cleaned_data
+        set_prelabelling(project, retrain=chosen["retrain"], least_confidence=chosen["least_percent"] / 100)
+        messages.success(request, "Saved.")
+        return redirect("prelabels", project.slug)
+    if upload.is_valid():
+        return redirect(start_job("import-prelabels", project, stash(upload.cleaned_data["file"]), request.user))
+    rounds = list(project.rounds.order_by("pk"))
+    round, sway = chosen_round(request, rounds, item_counts(rounds)), describe_sway(project)
+    context = {
+        "state": state,
+        "sway": sway,
+        "points": [100 * value for value in (sway["sway"], *sway["sway_interval"])] if sway["items"] else None,
+        "rounds": rounds,
+        "round": round,
+        "levels": blind_agreement(round),
+        "form": form,
+        "upload": upload,
+    }
+    return render(request, "modeling/prelabels.html", context)
+
+
+urlpatterns = [path("p/<slug>/prelabels/", prelabels, name="prelabels")]
+tabs = [Tab(51, "Pre-labels", "prelabels", Can.READ, "Models")]
