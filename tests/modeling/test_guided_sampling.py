@@ -80,11 +80,13 @@ def test_it_learns_from_training_labels_alone(team, write_csv):
 
 
 def test_it_aims_at_a_rare_class_or_at_doubt(team, write_csv):
-    team.add_posts([*texts(8, "clown"), *texts(2, "darn"), *texts(2, "iffy")])
+    team.add_posts([*texts(4, "clown"), *texts(2, "darn"), *texts(6, "iffy")])
     teach(write_csv, OFF_TIN_IND="clown", OFF_UNT="darn", NOT="lovely")
-    rows = [(text, ("OFF", "NOT", "NOT")[n % 3]) for n, text in enumerate(texts(36, "iffy", "train"))]
+    rows = [(text, ("OFF", "NOT")[n % 2]) for n, text in enumerate(texts(60, "iffy", "train"))]
+    rows += [(text, "OFF/TIN/IND") for text in texts(150, "clown", "more")]
     command("import", "study", write_csv("iffy.csv", ("text", "label"), *rows), "--split", "train")
-    assert holding("clown", picks("--aim", "uncertain", size=1)) == 0
+    assert holding("iffy", picks("--aim", "uncertain", size=1)) == 1
+    assert holding("clown", picks(size=1)) == 1
     assert holding("darn", picks("--aim", "unt", size=1)) == 1
     assert "No training post is labelled OFF/TIN/OTH" in str(
         command("sample", "study", "--model", "--size", 1, "--aim", "OTH")
