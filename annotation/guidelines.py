@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.safestring import SafeString
 
 from annotation.models import Guideline, Item, Round
 from tiebreak.errors import Refusal, TooLate
+from tiebreak.prepared import prepared
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
@@ -19,11 +20,14 @@ def latest_guideline(project: Project) -> Guideline:
 
 def guideline_number_for(project: Project, user: User) -> int:
     """The newest version among the rounds that this person takes part in. Running rounds go before paused ones."""
-    rounds = project.rounds.filter(Q(open_to_all=True) | Q(people=user))
-    return (
-        rounds.order_by("paused", "-guideline").values_list("guideline", flat=True).first()
-        or latest_guideline(project).number
-    )
+    newest = _round_with_newest_guideline(project, user)
+    return newest[0].guideline if newest else latest_guideline(project).number
+
+
+@prepared
+def _round_with_newest_guideline(project: Project, user: User) -> QuerySet[Round]:
+    rounds = Round.objects.filter(Q(open_to_all=True) | Q(people=user), project=project)
+    return rounds.order_by("paused", "-guideline").only("guideline")[:1]
 
 
 def unfinished_rounds(project: Project) -> list[Round]:

@@ -1,9 +1,10 @@
 """Consent and the daily limit. Both stop posts from being handed out; an answer already given is always kept."""
 
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Consent, Protection
@@ -32,7 +33,13 @@ def assignments_of(project: Project, user: User) -> QuerySet[Assignment]:
 def answered_today(project: Project, user: User) -> int:
     """Skips do not count."""
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    return assignments_of(project, user).filter(state=Assignment.State.VOTED, answered_at__gte=midnight).count()
+    return sum(count for _, count in _votes_since(project, user, midnight))
+
+
+@prepared
+def _votes_since(project: Project, user: User, time: datetime) -> QuerySet[Assignment, Any]:
+    voted = assignments_of(project, user).filter(state=Assignment.State.VOTED, answered_at__gte=time)
+    return voted.values_list("annotator").annotate(Count("pk"))
 
 
 def allowance(project: Project, user: User) -> Allowance:

@@ -10,17 +10,21 @@ from annotation.display import Spans
 from annotation.guidelines import guideline_number_for
 from annotation.models import Assignment, Preferences, Vote
 from annotation.protection import answered_today, assignments_of
+from annotation.schemes.loading import current_version
 from collection.lexicons.terms import active_rows
 from collection.text.matching import Matcher
+from tiebreak.prepared import prepared
 from tiebreak.projects.models import Project
 
 HISTORY = 20
 
+_stored_preferences = prepared(lambda project, user: Preferences.objects.filter(project=project, user=user))
+
 
 def preferences_of(project: Project, user: User) -> Preferences:
     """Unsaved until the person has passed the content warning."""
-    preferences = project.preferences.filter(user=user).first() or Preferences(project=project)
-    preferences.user = user  # spares a query
+    preferences = next(iter(_stored_preferences(project, user)), None) or Preferences()
+    preferences.project, preferences.user = project, user  # spares two queries
     return preferences
 
 
@@ -56,7 +60,7 @@ def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
         changes = list(news.order_by("number").values_list("change", flat=True))
     return {
         "today": answered_today(project, preferences.user),
-        "scheme": project.scheme_versions.values_list("number", flat=True).latest("number"),
+        "scheme": current_version(project).number,
         "guideline": {"number": number, "changes": changes},
     }
 

@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from annotation.models import Item, Tally
 from tiebreak.database import batches
+from tiebreak.prepared import execute
 
 Kind = Tally.Kind
 Key = tuple[int, str, int, int, int, str]  # round, arm, kind, major, minor, what
@@ -79,19 +80,18 @@ def recount(changes: Mapping[Facts, int]) -> None:
     for facts, items in changes.items():
         for kind, major, minor, what in keys_of(facts):
             net[facts.round_id, str(facts.arm), int(kind), major, minor, what] += items
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False):
         shard = 0
         if connection.vendor == "postgresql":
             # Each transaction writes to rows of its own, so none waits for another here and none can deadlock.
-            cursor.execute(_FREE_SHARD)
-            [shard] = cursor.fetchone()
+            [shard] = execute(_FREE_SHARD).fetchone()
         rows = [(_row_id(key, shard), *key, items) for key, items in net.items() if items]
         for batch in batches(rows):
             marks = ", ".join(["(%s, %s, %s, %s, %s, %s, %s, %s)"] * len(batch))
-            cursor.execute(_ADD.format(marks), [value for row in batch for value in row])
+            execute(_ADD.format(marks), [value for row in batch for value in row])
             # An item with many votes passes through many patterns, which would otherwise pile up as zeros.
             if lowered := [pk for pk, _, _, kind, *_, items in batch if items < 0 and kind != Kind.STATE]:
-                cursor.execute(_DROP_ZEROS.format(", ".join(["%s"] * len(lowered))), lowered)
+                execute(_DROP_ZEROS.format(", ".join(["%s"] * len(lowered))), lowered)
 
 
 def _row_id(key: Key, shard: int) -> int:

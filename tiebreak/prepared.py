@@ -4,19 +4,24 @@ The ORM takes several times longer to build a small query than the database take
 never a result, so each call sees the database as it is.
 """
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache, wraps
+from functools import cache, lru_cache, wraps
 from itertools import count, islice
 from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
 Row = TypeVar("Row")
+
+PLAN_LIFE_S = 10  # a plan made for a small table must not outlast a large import
+MOST_PARAMETERS = 200  # a longer statement is bulk work, and unlikely to come again
 
 
 def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
@@ -58,10 +63,8 @@ def _reader(queryset: QuerySet[Any, Row]) -> Callable[[list[Any]], list[Row]]:
 
     def read(values: list[Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
-        with connection.cursor() as cursor:
-            cursor.execute(sql, [_storable(values[p.place], connection) if type(p) is _Blank else p for p in params])
-            rows = cursor.fetchall()
-        return [make(row) for row in compiler.apply_converters(rows, converters)]
+        filled = [_storable(values[each.place], connection) if type(each) is _Blank else each for each in params]
+        return [make(row) for row in compiler.apply_converters(execute(sql, filled).fetchall(), converters)]
 
     return read
 
@@ -106,13 +109,12 @@ def save(row: Model, names: Iterable[str] | None = None) -> None:
     connection, adding = connections[DEFAULT_DB_ALIAS], row.pk is None
     sql, fields = _write(type(row), adding, None if names is None else tuple(names))
     params = [field.get_db_prep_save(field.pre_save(row, adding), connection) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, params if adding else [*params, row.pk])
-        if adding:
-            row.pk = cursor.fetchone()[0] if cursor.description else cursor.lastrowid
-            _mark_stored(row)
-        elif not cursor.rowcount:
-            raise row.DoesNotExist(f"{row!r} is no longer stored.")
+    cursor = execute(sql, params if adding else [*params, row.pk])
+    if adding:
+        row.pk = cursor.fetchone()[0] if connection.vendor == "postgresql" else cursor.lastrowid
+        _mark_stored(row)
+    elif not cursor.rowcount:
+        raise row.DoesNotExist(f"{row!r} is no longer stored.")
 
 
 @lru_cache(maxsize=256)
@@ -127,3 +129,24 @@ def _write(model: type[Model], adding: bool, names: tuple[str, ...] | None) -> t
         return f"UPDATE {table} SET {', '.join(f'{column} = %s' for column in columns)} WHERE {key} = %s", fields
     returning = f" RETURNING {key}" if connection.vendor == "postgresql" else ""
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))}){returning}", fields
+
+
+def execute(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> CursorWrapper:
+    """Run SQL that comes again and again. SQLite keeps its plans by itself, and PostgreSQL is asked to."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    cursor: CursorWrapper = connection.cursor()
+    if connection.vendor == "postgresql" and len(params) <= MOST_PARAMETERS:
+        cursor.cursor = _planning_cursor(connection, sql)
+    cursor.execute(sql, params)
+    return cursor
+
+
+def _planning_cursor(connection: Any, sql: str) -> Any:
+    """Django's own cursors write the values into the SQL, so PostgreSQL parses and plans it every time."""
+    link, period = connection.connection, time.monotonic() // PLAN_LIFE_S
+    if getattr(connection, "plans_from", None) != (link, period):
+        with connection.wrap_database_errors:
+            link.execute("DISCARD PLANS")
+        link.prepare_threshold = 0
+        connection.plans_from, connection.cursors = (link, period), cache(lambda _: connection.Database.Cursor(link))
+    return connection.cursors(sql)

@@ -7,7 +7,7 @@ team and not on the number of items.
 
 from collections.abc import Iterable
 
-from django.db import connection
+from tiebreak.prepared import execute
 
 TIE_BREAK, HAS_VOTE, TOUCHED, FRESH = "0123"
 STARTED = (TIE_BREAK, HAS_VOTE)
@@ -35,6 +35,5 @@ def barred_from(lane: str) -> set[int]:
 
 def open_lanes(round_id: int, annotator_id: int = 0, limit: int = 64) -> list[str]:
     """The lanes that someone may take from, most urgent first. With no annotator, all of them."""
-    with connection.cursor() as cursor:
-        cursor.execute(_OPEN_LANES, {"round": round_id, "barred": f"%,{annotator_id},%", "limit": limit})
-        return [lane for (lane,) in cursor.fetchall()]
+    found = execute(_OPEN_LANES, {"round": round_id, "barred": f"%,{annotator_id},%", "limit": limit})
+    return [lane for (lane,) in found.fetchall()]

@@ -1,10 +1,12 @@
 from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
+from tiebreak.database import insert_rows
 from tiebreak.prepared import prepared, save
 from tiebreak.projects.models import Member
 
@@ -55,3 +57,19 @@ def test_save_writes_a_whole_row_or_the_named_fields(db):
     User.objects.all().delete()
     with pytest.raises(User.DoesNotExist):
         save(user)
+
+
+def test_a_plan_made_for_a_small_table_is_given_up_once_it_has_grown(db, monkeypatch):
+    def rows_read():
+        with connection.cursor() as cursor:
+            return cursor.execute("SELECT pg_stat_get_xact_tuples_returned('auth_group'::regclass)").fetchone()[0]
+
+    named = prepared(lambda name: Group.objects.filter(name=name))
+    Group.objects.create(name="first")
+    connection.cursor().execute("ANALYZE auth_group")
+    assert all(named("first") for _ in range(10))
+    insert_rows(Group, ["name"], [(str(number),) for number in range(5000)])
+    monkeypatch.setattr("tiebreak.prepared.PLAN_LIFE_S", 0.001)
+    before = connection.vendor == "postgresql" and rows_read()
+    assert named("4999")
+    assert connection.vendor == "sqlite" or rows_read() - before < 100
