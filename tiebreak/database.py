@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import orjson
@@ -13,6 +13,7 @@ from django.db.models.expressions import RawSQL
 T = TypeVar("T")
 
 BATCH = 1000  # rows in one write transaction: short enough that a vote hardly waits for SQLite's lock
+ROWS_IN_A_STATEMENT = 200
 
 
 def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
@@ -40,17 +41,29 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
     rest = [name for name in by_name if name not in fields]
     template = model(**same)
     constants = [by_name[name].get_db_prep_save(by_name[name].pre_save(template, True), connection) for name in rest]
-    quote = connection.ops.quote_name
-    columns = ", ".join(quote(str(by_name[name].column)) for name in (*fields, *rest))
-    table = f"{quote(model._meta.db_table)} ({columns})"
+    table = connection.ops.quote_name(model._meta.db_table)
+    columns = [connection.ops.quote_name(str(by_name[name].column)) for name in (*fields, *rest)]
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
-            with cursor.cursor.copy(f"COPY {table} FROM STDIN") as copy:
+            with cursor.cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row((*row, *constants))
         else:
-            marks = ", ".join(["%s"] * len(by_name))
-            cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", [(*row, *constants) for row in rows])
+            for batch in batches(rows, ROWS_IN_A_STATEMENT):
+                cursor.execute(*_insertion(table, columns, batch, constants))
+
+
+def _insertion(table: str, names: list[str], rows: list[Sequence[Any]], constants: list[Any]) -> tuple[str, list[Any]]:
+    """Passing a value costs SQLite as much as storing it, so one that all rows share is passed once."""
+    columns = [*zip(*rows, strict=True), *((value,) for value in constants)]
+    first, *others = zip(names, columns, strict=True)
+    shared = {name: values[0] for name, values in others if values.count(values[0]) == len(values)}
+    varying = {name: values for name, values in (first, *others) if name not in shared}
+    marks = ", ".join([f"({', '.join(['%s'] * len(varying))})"] * len(rows))
+    # OR FAIL leaves the undoing to the transaction, which spares the statement a journal of its own.
+    sql = f"INSERT OR FAIL INTO {table} ({', '.join([*varying, *shared])})"
+    sql += f" SELECT *{', %s' * len(shared)} FROM (VALUES {marks})"
+    return sql, [*shared.values(), *chain.from_iterable(zip(*varying.values(), strict=True))]
 
 
 @contextmanager

@@ -135,7 +135,8 @@ def execute(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> CursorW
     """Run SQL that comes again and again. SQLite keeps its plans by itself, and PostgreSQL is asked to."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
     cursor: CursorWrapper = connection.cursor()
-    if connection.vendor == "postgresql" and len(params) <= MOST_PARAMETERS:
+    logged = connection.queries_logged  # Django's log of queries cannot show a planned one
+    if connection.vendor == "postgresql" and len(params) <= MOST_PARAMETERS and not logged:
         cursor.cursor = _planning_cursor(connection, sql)
     cursor.execute(sql, params)
     return cursor

@@ -33,6 +33,8 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # HSTS for subdomains and preloading bind other sites
+SESSION_ENGINE = "tiebreak.sessions"
+AUTHENTICATION_BACKENDS = ["tiebreak.sessions.ModelBackend"]
 SESSION_COOKIE_NAME = "tiebreak_demo" if DEMO else "tiebreak"  # browsers share cookies between ports
 
 INSTALLED_APPS = [

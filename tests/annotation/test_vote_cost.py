@@ -19,6 +19,7 @@ def by_token(team, user):
 
 
 def by_session(team, user):
+    team.project.preferences.create(user=user, guideline_seen=1)
     return team.client(user)
 
 
@@ -46,7 +47,7 @@ def cycle(client, **body):
 
 @pytest.mark.parametrize(
     ("sign_in", "screen", "first", "second"),
-    [(by_token, False, (12, 11), (14, 11)), (by_session, True, (17, 12), (19, 12))],
+    [(by_token, False, (11, 11), (14, 11)), (by_session, True, (16, 12), (19, 12))],
 )
 def test_a_cycle_makes_the_same_few_queries_in_a_project_of_any_size(team, monkeypatch, sign_in, screen, first, second):
     one, other = (sign_in(team, user) for user in team.annotators[:2])

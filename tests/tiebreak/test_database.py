@@ -1,12 +1,13 @@
+import random
 import threading
 import time
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import IntegrityError, connection, transaction
 
 from tests.support.instance import wait_for
-from tiebreak.database import consistent_read
+from tiebreak.database import consistent_read, insert_rows
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -47,3 +48,14 @@ def test_a_consistent_read_sees_one_moment_and_holds_nobody_up():
         beside(lambda: User.objects.create(username="meanwhile")).join()
         assert User.objects.count() == 0
     assert User.objects.count() == 1
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 200, 401])
+def test_inserted_rows_keep_their_values_and_order_whichever_columns_repeat(count):
+    chance, fields = random.Random(count), ("email", "username", "first_name", "is_staff", "last_login")
+    rows = [("", f"{n}%s", "007" if n < 250 else str(n), chance.random() < 0.01, None) for n in range(count)]
+    insert_rows(User, fields, iter(rows), last_name="same")
+    assert list(User.objects.order_by("pk").values_list(*fields, "last_name")) == [(*row, "same") for row in rows]
+    with pytest.raises(IntegrityError), transaction.atomic():
+        insert_rows(User, ["username"], [("new",), ("twice",), ("twice",)])
+    assert User.objects.count() == count
