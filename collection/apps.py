@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
@@ -26,3 +27,4 @@ class CollectionConfig(AppConfig):
         taken_down.connect(_forget)
         taken_down.connect(_discard_database_copies)
         deleting.connect(_discard_database_copies)
+        import_module("collection.archiving")  # it listens for projects that close

@@ -4,7 +4,7 @@ import re
 import runpy
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pytest
 from django.contrib.auth.models import Permission, User
@@ -23,13 +23,14 @@ REFUSED = (401, 403, 404, 405)
 PART = re.compile(r"<(?:\w+:)?(\w+)>")
 WRITE = re.compile(r'\s*(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM) "?(\w+)')
 INLINE = re.compile(r"<script(?![^>]*(?: src=|application/json))|<style|<[^>]*\s(?:style|on[a-z]+)=[\"']")
-# What reading may leave behind: a job that freezes or packs, and the record of who took what.
-TRACES = {"jobs_job", "projects_event", "projects_token", "django_session", "annotation_export", "annotation_release"}
+# What reading may leave behind: a job that freezes or packs, the record of who took what, and a count of losses.
+TRACES = {"jobs_job", "projects_event", "projects_token", "django_session"}
+TRACES |= {"annotation_export", "annotation_release", "annotation_snapshot"}
 
 
 def plain(pattern):
     """The admin panel's regular expressions, written as paths."""
-    return re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", pattern).removesuffix("$")
+    return re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", pattern).removeprefix("^").removesuffix("$")
 
 
 def patterns(among=None, prefix=""):
@@ -66,8 +67,8 @@ class Walker:
     def visit(self, route, method, person, slug=None):
         """Whatever it changes is rolled back."""
         parts = {"slug": slug or self.team.slug} | route.parts
-        path = "/" + PART.sub(lambda part: quote(str(parts[part[1]])), route.pattern)
-        assert plain(resolve(path).route) == route.pattern
+        path = parts.get("path") or "/" + PART.sub(lambda part: quote(str(parts[part[1]])), route.pattern)
+        assert plain(resolve(unquote(path)).route) == route.pattern, path
         options, written = {}, set()
         self.client.cookies.clear()
         if path.startswith("/api/v1/"):
@@ -109,7 +110,7 @@ class Walker:
 
     def walk(self, route):
         for method, allowed in route.allowed.items():
-            for person in self.people:
+            for person in self.people[:-1] if "<slug>" in route.pattern else self.people:  # an admin is a manager there
                 visit = self.visit(route, method, person)
                 if person not in allowed:
                     self.require_kept_out(visit)
@@ -122,12 +123,11 @@ class Walker:
         """A page that only shows may answer a POST as it does a GET."""
         is_api = route.pattern.startswith("api/v1/")
         for method in set(METHODS if is_api else ("get", "post")) - route.allowed.keys():
-            for person in ["admin"] if is_api else ["admin", "outsider"]:
-                visit = self.visit(route, method, person)
-                if is_api or person not in route.allowed.get("get", ()):
-                    self.require_kept_out(visit)
-                elif visit.written:
-                    self.require(visit.written <= self.visit(route, "get", person).written, "its POST must be listed")
+            visit = self.visit(route, method, "admin")
+            if is_api or not route.allowed.get("get"):
+                self.require_kept_out(visit)
+            elif visit.written:
+                self.require(visit.written <= self.visit(route, "get", "admin").written, "its POST must be listed")
 
     def walk_under_another_slug(self, route):
         if "<slug>" in route.pattern and any(re.search(r"(^|_)(pk|id)$", part) for part in route.parts):

@@ -56,7 +56,7 @@ def routes(team):
     yield api("disputes/<int:pk>/ruling/", put=ADJUDICATORS, body={"label": "NOT"}, pk=team.dispute.pk)
 
     yield api("jobs/<int:pk>/", get=READERS, pk=team.job.pk)
-    yield api("jobs/<int:pk>/cancel/", post=MANAGERS, pk=team.job.pk)
+    yield api("jobs/<int:pk>/cancel/", post=MANAGERS, archived=True, pk=team.job.pk)
     yield api("imports/<int:pk>/rejected/", get=MANAGERS, pk=team.import_job.pk)
     yield api("lexicons/<int:pk>/", get=READERS, patch=MANAGERS, delete=MANAGERS, pk=team.lexicon.pk)
     yield api("lexicons/<int:pk>/terms/", get=READERS, pk=team.lexicon.pk)
