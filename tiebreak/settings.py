@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "drf_spectacular_sidecar",  # only the static files of the API's page
 ]
 MIDDLEWARE = [
     *["tiebreak.hosting.middleware.log_requests"] * (LOG_LEVEL == "INFO"),
@@ -140,7 +141,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["tiebreak.api.JSONParser"],
     "EXCEPTION_HANDLER": "tiebreak.api.describe_error",
 }
 

@@ -13,8 +13,11 @@ from annotation.importing.uploads import save_upload
 from annotation.models import Item
 from annotation.pages.importing import rejected_rows_of
 from annotation.pages.pool import STATES, PoolForm, find_posts
+from annotation.sampling import top_up
 from annotation.sampling.drawing import check_plan
+from annotation.sampling.prevalence import prevalence
 from annotation.sampling.report import describe_sample
+from annotation.sampling.yields import arm_yields
 from collection.files.rows import DELIMITERS, FORMATS, QUOTINGS
 from collection.models import Origin, Post, Sample, Split
 from collection.sampling.plan import Plan
@@ -43,6 +46,7 @@ FIND = {
 }
 POST: Json = {"id": str, "text": str, "source": str, "split": str | None, "label": str | None, "settled_by": str | None}
 POST |= {"states": dict[str, str], "metadata": Json | None}
+DRAW = like_options(Plan) | {"top_up_below": whole(default=0, help_text="Draw again whenever fewer posts are open.")}
 SAMPLE = {"id": int, "seed": int, "round": str, "queued": int, "arms": Json, "notes": [str], "summary": str}
 
 
@@ -98,16 +102,39 @@ def list_samples(call: Call) -> Json:
     return call.page(call.project.samples.filter(state=Sample.State.DRAWN), describe_sample)
 
 
-@routes.post("samples/", Can.MANAGE, like_options(Plan), JOB)
+@routes.post("samples/", Can.MANAGE, DRAW, JOB)
 def draw_sample(call: Call) -> Job:
     """Draw posts from the pool, and queue them.
 
     Give `all`, or any of: a number for `random`, a `lexicon` with a `size`, a number for `model`. `sources` holds ids
     of origins, and `term_share` runs from 0 to 1.
     """
-    plan = Plan(**call.asked)
+    below, plan = call.asked.pop("top_up_below"), Plan(**call.asked)
     check_plan(call.project, plan)
-    return call.start("sample", plan.given())
+    if below:
+        top_up.check_top_up(plan, below)
+    job = call.start(plan.job, plan.given())
+    if below:
+        top_up.keep_topped_up(call.project, plan, below, job)
+    return job
+
+
+@routes.get("top-up/", Can.READ, gives={"top_up": Json | None})
+def read_top_up(call: Call) -> Json:
+    """The standing order to draw again, if there is one."""
+    return {"top_up": top_up.describe_top_up(call.project)}
+
+
+@routes.delete("top-up/", Can.MANAGE)
+def stop_top_up(call: Call) -> None:
+    """End it."""
+    top_up.stop_top_up(call.project)
+
+
+@routes.get("prevalence/", Can.READ, gives={"share": float | None, "declined": str, "arms": [Json]})
+def read_prevalence(call: Call) -> Json:
+    """The estimated offensive share of the pool, and that of each sampling arm."""
+    return asdict(prevalence(call.project)) | {"arms": arm_yields(call.project)}
 
 
 urlpatterns = routes.patterns()

@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from collection.files.columns import usual_column
-from collection.files.rows import Cells, Rejected, Row, Table, as_text
+from collection.files.rows import Cells, Rejected, Row, Table, as_text, plain_name
 
 Choice = tuple[str, str]  # a field, and an option that was chosen in it
 
@@ -28,15 +30,32 @@ class Answer(dict[str, Any]):
 def recognised(table: Table, stem: str) -> Table:
     """The table as it is, unless one of the tools wrote it. doccano puts the annotator's name in the file's `stem`."""
     columns, first = table.columns, next(iter(table.sample), {})
-    if isinstance(first.get("annotations"), list) and any(column.startswith("data.") for column in columns):
-        return _rewritten(table, "Label Studio", _StudioTasks(table.notes))
-    if {"id", "annotator", "annotation_id", "lead_time"} <= set(columns):
-        return _rewritten(table, "Label Studio", _studio_rows(table))
-    if columns[:2] == ["instance_id", "user_id"] and not usual_column(table, "text") and "." in "".join(columns):
-        return _rewritten(table, "Potato", _potato_row)
-    if columns[:2] == ["id", "text"] and "\0label\0Comments\0" in "\0".join([*columns, ""]):
+    data = [column for column in columns if column.startswith("data.")]
+    if data and isinstance(first.get("annotations"), list):
+        return _rewritten(table, "Label Studio", _StudioTasks(table.notes, data[0] if len(data) == 1 else ""))
+    if respelt := _respelt(table, STUDIO_OWN, "id", "annotator", "annotation_id", "lead_time"):
+        return _rewritten(respelt, "Label Studio", _studio_rows(respelt))
+    has_options = any("." in column for column in columns) and not usual_column(table, "text")
+    if has_options and (respelt := _respelt(table, POTATO_OWN, "instance_id", "user_id")):
+        return _rewritten(respelt, "Potato", _potato_row)
+    # People give their own spreadsheets such columns too, so a table must have just doccano's spelling and order.
+    in_order = columns[:2] == ["id", "text"] and ("label", "Comments") in pairwise(columns)
+    if in_order or all(isinstance(first.get(name), list) for name in ("label", "Comments")):
         return _rewritten(table, "doccano", lambda cells: _doccano_row(cells, stem))
     return table
+
+
+def _respelt(table: Table, own: Collection[str], *needed: str) -> Table | None:
+    """The table with the tool's own columns spelt as the tool does, if it has those that are needed."""
+    spellings = {plain_name(name): name for name in own}
+    names = {column: spellings.get(plain_name(column), column) for column in table.columns}
+    if not set(needed) <= set(names.values()):
+        return None
+    rows = (
+        row if isinstance(row, Rejected) else (row[0], {names.get(key, key): cell for key, cell in row[1].items()})
+        for row in table.rows
+    )
+    return replace(table, columns=list(names.values()), rows=rows)
 
 
 def tool_table(name: str, tool: str, rows: Iterator[Row | Rejected], unit: str, notes: list[str]) -> Table:
@@ -60,7 +79,8 @@ def _rewritten(table: Table, tool: str, answers: Callable[[Cells], Iterable[Answ
 def _studio_name(person: Any) -> str:
     """Most exports give only the number of an account, which says little without the tool's name."""
     name = as_text(person.get("email") or person.get("id") if isinstance(person, dict) else person)
-    return f"label-studio-{name}" if name.isdecimal() else name
+    number = name.removesuffix(".0")  # as pandas saves it, once a row has none
+    return f"label-studio-{number}" if number.isdecimal() else name
 
 
 def _options(value: Any) -> Iterator[str]:
@@ -77,12 +97,12 @@ def _options(value: Any) -> Iterator[str]:
 class _StudioTasks:
     """The JSON export: tasks with their annotations."""
 
-    def __init__(self, notes: list[str]) -> None:
-        self.notes, self.note, self.left_out = notes, "", Counter[str]()
+    def __init__(self, notes: list[str], only_data: str) -> None:
+        self.notes, self.only_data, self.note, self.left_out = notes, only_data, "", Counter[str]()
 
     def __call__(self, task: Cells) -> Iterator[Answer]:
         data = {name[5:]: value for name, value in task.items() if name.startswith("data.")}
-        post = {"id": task.get("id")} | ({"text": next(iter(data.values()))} if len(data) == 1 else data)
+        post = {"id": task.get("id")} | ({"text": task.get(self.only_data)} if self.only_data else data)
         done = [each for each in task["annotations"] if not (each.get("was_cancelled") or each.get("skipped"))]
         others = {name: len(task.get(name) or ()) for name in ("drafts", "predictions")}
         self._leave_out({"skips": len(task["annotations"]) - len(done)} | others)
@@ -114,7 +134,8 @@ def _studio_rows(table: Table) -> Callable[[Cells], list[Answer]]:
     def answers(cells: Cells) -> list[Answer]:
         rest = {name: cell for name, cell in cells.items() if name.split(".")[0] not in STUDIO_OWN}
         name = _studio_name(cells.get("annotator") or cells.get("annotator.email"))
-        fields = {key.removesuffix(".choices"): _parsed(cell) for key, cell in rest.items() if name and key not in data}
+        fields = {key.removesuffix(".choices"): _parsed(cell) for key, cell in rest.items() if key not in data}
+        fields = fields if as_text(cells.get("annotation_id")) else {}
         choices = [(field, option) for field, cell in fields.items() for option in _options(cell)]
         return [Answer({"id": cells["id"]} | rest, name, choices)]
 

@@ -4,6 +4,7 @@ Their eight posts are model-written, and a script cast the votes of three accoun
 """
 
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -80,6 +81,12 @@ def test_label_studio(team, form):
     ]
     if form == ".json":
         assert "Left out, as they are no votes: skips (2), drafts (1), predictions (1)." in report["notes"]
+
+
+def test_label_studios_table_after_pandas(team, tmp_path):
+    header, rest = (FOLDER / "label-studio.csv").read_text(encoding="utf-8").split("\n", 1)
+    bring(write(tmp_path, "saved.csv", header.title().replace("_", " ") + "\n" + re.sub(r'"(\d)"', r"\1.0", rest)))
+    assert votes() == STUDIO_VOTES
 
 
 @pytest.mark.parametrize("form", [".json", "-min.json", ".csv"])

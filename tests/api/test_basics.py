@@ -46,7 +46,7 @@ def test_so_have_those_from_outside_the_views(team, monkeypatch):
     replies = [
         client.get(ROUNDS),
         client.get(ROUNDS, headers={"Host": "elsewhere.example"}),
-        client.get(ROUNDS, headers={"Accept": "text/csv"}),
+        client.get("/api/v1/projects/study/agreement/?round=main&arm=", headers={"Accept": "text/csv"}),
         client.post(ROUNDS, "name=a", "text/plain"),
         Client().get(ROUNDS),
         strict.post(ROUNDS, {"name": "a"}, "application/json"),

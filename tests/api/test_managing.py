@@ -260,3 +260,17 @@ def test_runs(api):
     assert [run["seed"] for run in api("post", f"{address}seeds/", count=2)["runs"]] == [1, 2]
     api("post", f"{address}deactivate/")
     assert "no active model" in api.refusal("post", "predict/", texts=["hello"])
+
+
+def test_prelabels_and_topping_up(team, api):
+    team.add_posts(30)
+    api.result(api("post", "samples/", random=30, seed=1, top_up_below=5))
+    assert api("get", "top-up/")["top_up"]["below"] == 5
+    api("delete", "top-up/")
+    assert (api("get", "top-up/")["top_up"], api("get", "prevalence/")["share"]) == (None, None)
+
+    rows = "id,label,confidence\n" + "".join(f"p{n},NOT,0.7\n" for n in range(30))
+    api.result(api("post", "prelabels/", file=("mine.csv", rows.encode())))
+    ready = api("get", "prelabels/")["ready"]
+    assert api("patch", "prelabels/", least_confidence=0.8)["withheld"] == ready > 0
+    assert api("get", "sway/")["shown"] == 0

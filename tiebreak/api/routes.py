@@ -60,13 +60,16 @@ class Call:
     def url(self, address: str) -> str:
         return settings.PUBLIC_URL + address if settings.PUBLIC_URL else self.request.build_absolute_uri(address)
 
-    def page(self, rows: QuerySet[Any], describe: Callable[[Any], Any], newest_first: bool = False) -> Json:
+    def page(
+        self, rows: QuerySet[Any], describe: Callable[[Any], Any], newest_first: bool = False, key: str = "pk"
+    ) -> Json:
         """A page starts at a key, and nothing is counted, so the last page costs what the first does."""
         if cursor := self.asked["cursor"]:
-            rows = rows.filter(pk__lt=cursor) if newest_first else rows.filter(pk__gt=cursor)
+            rows = rows.filter(**{f"{key}__{'lt' if newest_first else 'gt'}": cursor})
         limit = self.asked["limit"]
-        found = list(rows.order_by("-pk" if newest_first else "pk")[: limit + 1])
-        return self.paged(list(map(describe, found[:limit])), found[limit - 1].pk if found[limit:] else None)
+        found = list(rows.order_by(f"-{key}" if newest_first else key)[: limit + 1])
+        cursor = getattr(found[limit - 1], key) if found[limit:] else None
+        return self.paged(list(map(describe, found[:limit])), cursor)
 
     def paged(self, results: list[Any], cursor: int | None) -> Json:
         following = cursor and self.url(replace_query_param(self.request.get_full_path(), "cursor", cursor))

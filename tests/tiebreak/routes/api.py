@@ -49,6 +49,10 @@ def routes(team):
         yield api(f"{address}/", get=MANAGERS, post=MANAGERS)
     for address in ["imports", "lexicons/hurtlex", "decisions", "runs/outside"]:
         yield api(f"{address}/", post=MANAGERS)
+    yield api("top-up/", get=READERS, delete=MANAGERS)
+    yield api("prevalence/", get=READERS)
+    yield api("prelabels/", get=READERS, patch=MANAGERS, post=MANAGERS)
+    yield api("sway/", get=READERS)
     yield api("flags/", get=MANAGERS)
     yield api("practice/", put=MANAGERS)
     yield api("predict/", post=READERS)
