@@ -13,6 +13,7 @@ import orjson
 from annotation.gold.binary import write_parquet, write_workbook
 from annotation.gold.olid import write_olid
 from annotation.gold.packing import building, zip_folder
+from annotation.gold.records import json_lines
 from annotation.gold.tables import Table
 from tiebreak.errors import Refusal
 from tiebreak.files import replacing
@@ -39,7 +40,7 @@ FORMATS = {
 def encode(table: Table, format: str, verbatim: bool = False) -> Iterator[bytes]:
     """A format that cannot be streamed goes to a temporary file at once, so it is refused before a download starts."""
     if format == "jsonl":
-        return (b"\n".join(map(orjson.dumps, rows)) + b"\n" for rows in table.batches())
+        return map(json_lines, table.batches())
     if format in ("csv", "tsv"):
         return _delimited(table, "," if format == "csv" else "\t", verbatim)
     writers = {"parquet": write_parquet, "xlsx": write_workbook, "olid": partial(_olid_zip, verbatim=verbatim)}

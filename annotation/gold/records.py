@@ -1,10 +1,11 @@
 """The labelled part of a project as plain records, which exports write and snapshots freeze."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from django.db.models import F, QuerySet
+import orjson
+from django.db.models import BigIntegerField, ExpressionWrapper, F, Max, Min, QuerySet
 
 from annotation.models import Adjudication, Item, Vote
 from annotation.queue.lanes import FRESH_LANE
@@ -52,11 +53,13 @@ def live_records(project: Project) -> Iterator[Record]:
         names = dict(project.annotators.values_list("pk", "pseudonym"))
         rulings = Adjudication.objects.filter(item__round__in=rounds).order_by("pk")
         reasons = {item: (pk, reason) for item, pk, reason in rulings.values_list("item", "pk", "reason")}
-        votes = Vote.objects.filter(item__round__in=rounds, standing=True).order_by("item", SEAT_ORDER, "annotator")
+        span = Item.objects.filter(round__in=rounds).aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
+        votes = _in_order(Vote.objects.filter(standing=True), "item__", rounds, **span)
+        votes = votes.order_by("item", SEAT_ORDER, "annotator")
         cast = _rows(votes.values_list("item", "annotator", "label", "kind", "guideline", "suggestion", "seconds"))
         vote = next(cast, None)
 
-        items = Item.objects.filter(round__in=rounds).exclude(lane=FRESH_LANE).order_by("pk")
+        items = _in_order(Item.objects.exclude(lane=FRESH_LANE), "", rounds, **span).order_by("pk")
         for row in _rows(items.values_list(*ITEM_FIELDS.values(), "pk")):
             pk, its_votes = row[-1], []
             while vote and vote[0] <= pk:
@@ -81,6 +84,22 @@ def live_records(project: Project) -> Iterator[Record]:
                 yield record
 
 
+def _in_order(query: QuerySet[Any], item: str, rounds: Collection[int], first: int, last: int) -> QuerySet[Any]:
+    """Adding 0 hides the round's index. Through it, SQLite would have to sort every row before it gave the first."""
+    span = query.filter(**{f"{item}pk__range": (first, last)})
+    return span.alias(its_round=ExpressionWrapper(F(f"{item}round") + 0, BigIntegerField())).filter(
+        its_round__in=list(rounds)
+    )
+
+
 def _rows(query: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """As the driver gives them. These columns need none of the conversions that Django would try on each row."""
     return chain.from_iterable(query.query.get_compiler(query.db).execute_sql(chunked_fetch=True, chunk_size=CHUNK))
+
+
+def json_lines(records: Iterable[Record]) -> bytes:
+    """Each result of orjson holds on to a large buffer, so joining a list of them takes five times as long."""
+    lines = bytearray()
+    for record in records:
+        lines += orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+    return bytes(lines)

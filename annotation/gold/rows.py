@@ -18,6 +18,7 @@ POST |= {"posted_at": str, "metadata": object}
 DRAWN: Types = {"split": str, "arm": str, "weight": float, "round": str}
 SETTLED: Types = {"settled_by": str, **DRAWN, "suggested": bool, "reason": str}
 SETTLED |= {"distribution": [{"label": str, "votes": int}], "votes": [VOTE]}
+COPIED = ("id", "text", "settled_by", "split", "arm", "round", "reason", "votes")
 
 
 class RowMaker:
@@ -36,26 +37,18 @@ class RowMaker:
         return columns | {self.grade: self.scheme.grade_of(label)} if self.grade else columns
 
     def gold_rows(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Filling in a copy of a blank row is quicker than building one."""
+        blank = cache(lambda label: dict.fromkeys(self.gold_types) | self._label_columns(label) | {"suggested": False})
         for record in records:
-            votes = record["votes"]
-            labels, suggested = [], False
-            for vote in votes:
+            row, labels = blank(record["label"]).copy(), []
+            for column in COPIED:
+                row[column] = record[column]
+            for vote in record["votes"]:
                 labels.append(vote["label"])
-                suggested = suggested or vote["suggestion"] is not None
-            yield {
-                "id": record["id"],
-                "text": record["text"],
-                **self._label_columns(record["label"]),
-                "settled_by": record["settled_by"],
-                "split": record["split"],
-                "arm": record["arm"],
-                "weight": _weight(record),
-                "round": record["round"],
-                "suggested": suggested,
-                "reason": record["reason"],
-                "distribution": _distribution(*labels),
-                "votes": votes,
-            }
+                if vote["suggestion"]:
+                    row["suggested"] = True
+            row["weight"], row["distribution"] = _weight(record), _distribution(*labels)
+            yield row
 
     def vote_rows(self, votes: Iterable[Record]) -> Iterator[Record]:
         """From what `single_votes` gives."""

@@ -11,7 +11,7 @@ import orjson
 from django.core.files import File
 from django.db.models import Count, Exists, OuterRef, Sum
 
-from annotation.gold.records import Record, live_records
+from annotation.gold.records import Record, json_lines, live_records
 from annotation.models import Adjudication, Item, Snapshot
 from annotation.schemes.loading import current_version
 from collection.duplicates import merge_near_copies
@@ -79,7 +79,7 @@ def _write_records(project: Project, file: IO[bytes], progress: Progress) -> tup
                     record["gone"] = True
                 elif record["gold"]:
                     gold[record["label"], record["split"]] += 1
-            packed.write(b"\n".join(map(orjson.dumps, records)) + b"\n")
+            packed.write(json_lines(records))
             progress.advance(len(records))
     labels: Counter[str] = Counter()
     splits: Counter[str] = Counter()

@@ -8,7 +8,7 @@ import orjson
 
 from annotation.agreement.levels import Votes
 from annotation.gold.binary import has_parquet, write_parquet
-from annotation.gold.records import Record
+from annotation.gold.records import Record, json_lines
 from annotation.gold.rows import RowMaker, Types, single_votes
 from annotation.gold.snapshots import frozen_records
 from annotation.gold.tables import TAKEN_DOWN, WITHOUT_GOLD, Table
@@ -96,9 +96,7 @@ def write_data(snapshot: Snapshot, privacy: Privacy, folder: Path, progress: Pro
             for row in contents.maker.gold_rows(record for record in records if record["gold"]):
                 del row["reason"]
                 files[row["split"]].write(orjson.dumps(row) + b"\n")
-            files[VOTES].writelines(
-                orjson.dumps(row) + b"\n" for row in contents.maker.vote_rows(single_votes(records))
-            )
+            files[VOTES].write(json_lines(contents.maker.vote_rows(single_votes(records))))
             progress.advance(contents.gold - progress.done)
     if not contents.gold:
         raise Refusal(f"Every labelled post of snapshot {snapshot.pk} has been taken down.")
