@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
+from annotation.gold.takedown import remove_releases
 from annotation.models import Adjudication, Assignment, Guideline, Item, KnownAnswer, Prelabel, SchemeVersion, Snapshot
 from annotation.queue.ledger import editing
 from collection.models import Post
@@ -33,12 +34,13 @@ def clear_notes(post_ids: list[int]) -> None:
 
 @receiver(taken_down)
 def _remove_examples(post_ids: list[int], **kwargs: Any) -> None:
-    """Guidelines and schemes quote real posts, and snapshots hold copies of both."""
+    """Guidelines and schemes quote real posts, and snapshots and releases hold copies of both."""
     posts = list(Post.objects.filter(pk__in=post_ids).values_list("project", "text"))
     projects, texts = {project for project, _ in posts}, [text for _, text in posts]
     in_guidelines = _unquote(Guideline.objects.filter(project__in=projects), "text", texts)
     if _unquote(SchemeVersion.objects.filter(project__in=projects), "tree", texts) or in_guidelines:
         _unquote(Snapshot.objects.filter(project__in=projects), "record", texts)
+        remove_releases(projects)
 
 
 def _unquote(rows: QuerySet[Any], field: str, texts: list[str]) -> bool:

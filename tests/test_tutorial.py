@@ -42,4 +42,4 @@ def test_the_tutorial_runs_as_written(transactional_db, tmp_path, monkeypatch, l
     card, best = Path("dataset/README.md").read_text(), replies["train"]["best"]
     [score] = (model["levels"][0]["macro_f1"] for model in replies["train"]["models"] if model["name"] == best)
     assert re.search(rf"\| quick \| {best} \| Level A \| test split \| \d+ \| {score:.3f} \|", card)
-    assert f"of the pool of {posts} posts is offensive" in card
+    assert f"The whole pool of {posts} posts was labelled" in card

@@ -1,6 +1,5 @@
 """A takedown removes the stored releases that may hold the post, and tells the snapshots to count their losses."""
 
-from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -10,6 +9,9 @@ from django.dispatch import receiver
 
 from annotation.models import Item, Release, Snapshot
 from collection.takedown import taken_down
+from tiebreak.files import delete_folder
+from tiebreak.projects.archiving import deleting
+from tiebreak.projects.models import Project
 
 
 @receiver(taken_down)
@@ -17,8 +19,18 @@ def _let_go(post_ids: list[int], **kwargs: Any) -> None:
     """Most of a stream's deletions are of posts that were never queued, and so are in no snapshot."""
     if projects := set(Item.objects.filter(post__in=post_ids).values_list("round__project", flat=True)):
         Snapshot.objects.filter(project__in=projects).update(takedowns=F("takedowns") + 1)
-        _condemn(projects)
-        transaction.on_commit(partial(_clear, projects), robust=True)  # if storage fails, a chore tries again
+        remove_releases(projects)
+
+
+def remove_releases(projects: set[int]) -> None:
+    """Their files go once the transaction is committed. If that fails, a chore tries again."""
+    _condemn(projects)
+    transaction.on_commit(lambda: _clear(projects), robust=True)
+
+
+@receiver(deleting)
+def _remove_folder(project: Project, **kwargs: Any) -> None:
+    delete_folder(f"releases/{project.pk}")
 
 
 def _condemn(projects: set[int]) -> None:

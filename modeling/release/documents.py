@@ -47,7 +47,8 @@ def write_documents(prose: Prose, folder: Path) -> None:
     context = {name: as_markdown(value) for name, value in _context(prose).items()}
 
     def filled(template: str) -> str:
-        return re.sub(r"\n{3,}", "\n\n", render_to_string(f"release/{template}", context)).strip() + "\n"
+        text = "\n".join(line.strip() for line in render_to_string(f"release/{template}", context).splitlines())
+        return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 
     tables = [figures.classes, *figures.agreement, figures.settled, figures.arms, figures.sources, figures.baselines]
     scheme = replace(figures.scheme, data=_reworded(figures.scheme.data, figures))

@@ -54,7 +54,9 @@ class Prose:
             return "The labels were imported with the posts, without single votes."
         sentences = [f"In all, {counted(len(contents.annotators), 'annotator')} cast {counted(votes, 'vote')}."]
         if imported := votes - contents.cast_here.total():
-            sentences.append(f"{'All' if imported == votes else f'Of these, {imported:,}'} were imported.")
+            sentences.append(
+                f"{'All' if imported == votes else f'Of these, {imported:,}'} were imported, cast in ways not recorded here."
+            )
         for round in self.record["rounds"]:
             if contents.cast_here[round["name"]]:
                 seats = round["votes_per_item"]
@@ -62,7 +64,7 @@ class Prose:
                 blind = ", who saw no other vote" * (seats != 1)
                 third = "; where two differed, a third voted blind" * (round["tie_break"] and seats == 2)
                 pilot = " That round gave no gold labels." * (not round["yields_gold"])
-                sentences.append(f"In the round “{round['name']}”, each post went to {who}{blind}{third}.{pilot}")
+                sentences.append(f"In Tiebreak's round “{round['name']}”, a post went to {who}{blind}{third}.{pilot}")
         settled = listed(f"{SETTLED[how]} ({posts:,})" for how, posts in contents.settled.most_common())
         return joined(*sentences, f"Gold labels were settled by {settled}.")
 
@@ -95,6 +97,8 @@ class Prose:
         if self.estimate.declined:
             return ""
         share, low, high = self.estimate.percents
+        if self.estimate.labelled == self.estimate.pool:
+            return f"The whole pool of {self.estimate.pool:,} posts was labelled, and {share} of it is offensive."
         return (
             f"From {self.estimate.labelled:,} randomly drawn posts labelled by {timezone.localdate()}, an estimated "
             f"{share} (95% interval {low} to {high}) of the pool of {self.estimate.pool:,} posts is offensive."

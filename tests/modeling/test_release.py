@@ -11,13 +11,16 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from markdown_it import MarkdownIt
 
+from annotation.gold.releases import ReleaseOptions, start_release
 from annotation.models import Vote
+from annotation.sampling.prevalence import prevalence
 from collection.models import Post
 from collection.takedown import take_down
 from modeling.release import building, data
 from tests.support.files import gold, write
 from tests.support.releases import load_dataset, rows_of  # noqa: F401
 from tests.support.team import Team, command
+from tiebreak.projects.archiving import delete_project
 
 # ruff: noqa: F811  (a fixture is imported, and then named as an argument)
 
@@ -223,3 +226,40 @@ def test_a_takedown_during_the_build_leaves_no_release(team, work, monkeypatch):
     assert "taken down meanwhile" in client.get(job_page).text
     assert not team.project.releases.exists()
     assert default_storage.listdir(f"releases/{team.project.pk}") == ([], [])
+
+
+def test_a_release_goes_with_a_post_that_its_guidelines_quote_and_with_its_project(team, work):
+    def stored():
+        start_release(team.project, team.manager, None, ReleaseOptions())
+        work()
+        return default_storage.listdir(f"releases/{team.project.pk}")[1]
+
+    team.label("NOT", "NOT")
+    [quoted] = team.add_posts(["an example that is long enough to be somebody's own"])
+    team.project.guidelines.update(text=f"Such as: {quoted.text}")
+    [first] = stored()
+    take_down([quoted.pk])
+    [second] = stored()
+    assert first != second
+    delete_project(team.project, "study")
+    work()
+    assert not default_storage.exists(f"releases/{team.project.pk}/{second}")
+
+
+def test_the_card_gives_the_draws_the_lexicons_licence_and_the_prevalence(team, tmp_path):
+    team.add_posts([f"{word} {number**7}" for number in range(40) for word in ("a fool", "what a nice day")])
+    command("lexicon", "add", "study", "insults", write(tmp_path, "insults.txt", "fool\n"))
+    team.project.lexicons.update(licence="CC0")
+    command("sample", "study", "--random", 30, "--lexicon", "insults", "--size", 5, "--seed", 77)
+    labels = [
+        {"id": post.key, "label": "OFF" if "fool" in post.text else "NOT"} for post in Post.objects.exclude(pick=None)
+    ]
+    command("import", "study", write(tmp_path, "labels.jsonl", labels))
+    folder = release(tmp_path)
+    card, estimate = (folder / "README.md").read_text(), prevalence(team.project)
+    assert "| insults | insults.txt | 1 | CC0 |" in card
+    assert "| lexicon | drawn for matching a lexicon | 5 | 5 | 1.000 |" in card
+    assert "an estimated {} (95% interval {} to {}) of the pool of 80 posts".format(*estimate.percents) in card
+    draws = json.loads((folder / "sampling.json").read_text())
+    assert [(draw["arm"], draw["drawn"], draw["seed"]) for draw in draws] == [("lexicon", 5, 77), ("random", 30, 77)]
+    assert sum(row["weight"] for row in rows_of(folder) if row["arm"] == "random") == pytest.approx(80)
