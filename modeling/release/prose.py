@@ -54,9 +54,8 @@ class Prose:
             return "The labels were imported with the posts, without single votes."
         sentences = [f"In all, {counted(len(contents.annotators), 'annotator')} cast {counted(votes, 'vote')}."]
         if imported := votes - contents.cast_here.total():
-            sentences.append(
-                f"{'All' if imported == votes else f'Of these, {imported:,}'} were imported, cast in ways not recorded here."
-            )
+            some = "All" if imported == votes else f"Of these, {imported:,}"
+            sentences.append(f"{some} were cast outside Tiebreak, and imported.")
         for round in self.record["rounds"]:
             if contents.cast_here[round["name"]]:
                 seats = round["votes_per_item"]
