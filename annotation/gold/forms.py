@@ -13,11 +13,7 @@ from annotation.models import Snapshot
 from annotation.schemes.loading import scheme_of
 from tiebreak.projects.models import Project
 
-WHAT = {
-    "gold": "Gold labels: each settled post, with its votes",
-    "votes": "Votes: each vote, on unfinished posts too",
-    "posts": "Posts: the whole pool, and how each was drawn",
-}
+WHAT = {"gold": "Gold labels, with votes", "votes": "Single votes", "posts": "All posts in the pool"}
 
 
 class SnapshotField(forms.ModelChoiceField):  # type: ignore[type-arg]

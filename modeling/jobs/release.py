@@ -35,7 +35,8 @@ def release_job(job: Job, progress: Progress) -> dict[str, Any]:
         release.refresh_from_db()
     if release.state != Release.State.READY:
         raise Refusal("A labelled post was taken down meanwhile. Build the release again.")
-    return {"release": release.pk, "summary": release.summary, "url": reverse_lazy("releases", args=[project.slug])}
+    summary = f"Built release {release.pk}."
+    return {"release": release.pk, "summary": summary, "url": reverse_lazy("releases", args=[project.slug])}
 
 
 def _build(release: Release, options: dict[str, Any], progress: Progress) -> None:
