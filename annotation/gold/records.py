@@ -86,10 +86,8 @@ def live_records(project: Project) -> Iterator[Record]:
 
 def _in_order(query: QuerySet[Any], item: str, rounds: Collection[int], first: int, last: int) -> QuerySet[Any]:
     """Adding 0 hides the round's index. Through it, SQLite would have to sort every row before it gave the first."""
-    span = query.filter(**{f"{item}pk__range": (first, last)})
-    return span.alias(its_round=ExpressionWrapper(F(f"{item}round") + 0, BigIntegerField())).filter(
-        its_round__in=list(rounds)
-    )
+    query = query.alias(its_round=ExpressionWrapper(F(f"{item}round") + 0, BigIntegerField()))
+    return query.filter(**{f"{item}pk__range": (first, last), "its_round__in": list(rounds)})
 
 
 def _rows(query: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:

@@ -13,6 +13,7 @@ from annotation.gold.rows import RowMaker, Types, single_votes
 from annotation.gold.snapshots import frozen_records
 from annotation.gold.tables import TAKEN_DOWN, WITHOUT_GOLD, Table
 from annotation.models import Snapshot, Vote
+from annotation.quality.sway import FirstVote
 from modeling.release.privacy import Privacy
 from tiebreak.database import batches
 from tiebreak.errors import Refusal
@@ -20,6 +21,7 @@ from tiebreak.progress import Progress
 
 SPLITS = ("train", "dev", "test")
 VOTES = "votes"
+FIRST = Vote.Kind.FIRST.value
 
 
 class Contents:
@@ -38,7 +40,7 @@ class Contents:
         self.annotators: set[str] = set()
         self.patterns: dict[str, Counter[Votes]] = defaultdict(Counter)  # of first votes, by round
         self.cast_here: Counter[str] = Counter()  # by round; the other votes were imported
-        self.shown = self.followed = 0
+        self.suggested: list[list[FirstVote]] = []  # the first votes of each post where one saw a suggestion
 
     def types(self, file: str) -> Types:
         """An adjudicator's reason is free text, which may name anybody."""
@@ -75,10 +77,11 @@ class Contents:
         for vote in votes:
             self.annotators.add(vote["annotator"])
             self.cast_here[record["round"]] += vote["guideline"] is not None
-            self.shown += vote["suggestion"] is not None
-            self.followed += vote["suggestion"] == vote["label"]
-        if len(first := [vote["label"] for vote in votes if vote["kind"] == Vote.Kind.FIRST]) > 1:
-            self.patterns[record["round"]][tuple((first.count(label), label) for label in sorted(set(first)))] += 1
+        first = [(vote["label"], vote["suggestion"], None) for vote in votes if vote["kind"] == FIRST]
+        if any(suggestion for _, suggestion, _ in first):
+            self.suggested.append(list(first))
+        if len(labels := [label for label, _, _ in first]) > 1:
+            self.patterns[record["round"]][tuple((labels.count(label), label) for label in sorted(set(labels)))] += 1
 
 
 def write_data(snapshot: Snapshot, privacy: Privacy, folder: Path, progress: Progress) -> Contents:

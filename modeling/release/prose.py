@@ -6,6 +6,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from annotation.gold.tables import counted
+from annotation.quality.sway import sway_of
 from annotation.quality.wording import interval, number
 from annotation.sampling.prevalence import Prevalence, prevalence
 from modeling.release.figures import ARMS, PLATFORMS, SETTLED, Figures
@@ -79,13 +80,19 @@ class Prose:
         return f"Krippendorff's alpha over the first votes of “{name}” was {listed(parts)}." if parts else ""
 
     def prelabels(self) -> str:
-        shown, cast = self.contents.shown, self.contents.cast_here.total()
-        if not shown:
-            return f"No suggestion was shown with any of the {cast:,} votes cast in Tiebreak." if cast else ""
+        sway, cast = sway_of(self.contents.suggested), self.contents.cast_here.total()
+        if not sway["shown"]:
+            return f"No first vote in Tiebreak was cast with a suggestion in view." if cast else ""
+        use = (
+            f"A model's suggestion was shown with {sway['shown']:,} of the {cast:,} votes cast in Tiebreak, never to "
+            f"more than one annotator of a post, and {sway['accepted']:.1%} of those votes gave the suggested label."
+        )
+        if sway["sway"] is None:
+            return use
+        change, low, high = (f"{100 * share:+z.1f}" for share in (sway["sway"], *sway["sway_interval"]))
         return (
-            f"A model's suggestion was shown with {shown:,} of the {cast:,} votes cast in Tiebreak, and "
-            f"{self.contents.followed:,} of those gave the suggested label. At most one annotator of a post saw it, "
-            "and none in a tie-break or on a test post."
+            f"{use} On the {counted(sway['items'], 'post')} that also had a blind vote, seeing it changed the share of "
+            f"votes for that label by {change} points (95% interval {low} to {high})."
         )
 
     @cached_property

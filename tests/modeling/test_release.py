@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 
 from annotation.gold.releases import ReleaseOptions, start_release
 from annotation.models import Vote
+from annotation.quality.sway import describe_sway
 from annotation.sampling.prevalence import prevalence
 from collection.models import Post
 from collection.takedown import take_down
@@ -113,6 +114,7 @@ def test_a_release_with_votes_gives_the_same_labels_and_agreement(voted, tmp_pat
     assert f"{ours[0]['alpha']:.3f} ({low:.3f} to {high:.3f})" in card
     assert "3 annotators" in card
     assert "suggestion was shown with 1 of the" in card
+    assert f"for that label by {100 * describe_sway(voted.project)['sway']:+.1f} points" in card
     assert "license: cc-by-4.0" in card
     assert f"{ours[0]['alpha']:.3f} at level A (95\\% interval" in (folder / "paper/methods.tex").read_text()
 
