@@ -17,7 +17,7 @@ scrubbing = (
     Signal()
 )  # sent with `project` and `post_ids` by a job soon after, for slow work; the texts are gone by then
 
-POSTS_AT_ONCE = 100  # closing an item costs far more than adding a post
+POSTS_AT_ONCE = 10  # each rebuilds a block of the search index, and votes wait meanwhile
 DISTINCTIVE = 30  # characters; two people may well write the same shorter text
 GONE = "[taken down]"
 

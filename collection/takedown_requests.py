@@ -9,7 +9,7 @@ from django.db import transaction
 
 from collection.models import Post, Removal, Takedown
 from collection.records import storable
-from collection.takedown import POSTS_AT_ONCE, Writing, copy_test, mark_of, take_down, without_quotations
+from collection.takedown import Writing, copy_test, mark_of, take_down, without_quotations
 from collection.text.normalise import text_hash
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
@@ -17,7 +17,7 @@ from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
-WITHOUT_WAITING = 5 * POSTS_AT_ONCE  # so many leave the pool before the reply; the job does the rest
+WITHOUT_WAITING = 100  # so many leave the pool before the reply; the job does the rest
 LONGEST_REASON = 500
 
 

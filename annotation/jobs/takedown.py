@@ -48,7 +48,7 @@ def _clear_files(project: Project, progress: Progress) -> None:
     pending = project.removals.filter(state=State.OUT_OF_POOL)
     if rows := list(pending.values_list("pk", "post", "takedown", "text_hash", named=True)):
         posts = [row.post for row in rows if row.post]
-        for some in batches(posts, POSTS_AT_ONCE):
+        for some in batches(posts):
             clear_notes(some)  # one may have been on its way
         # Not for a stream's deletions, which would take each upload from under its preview.
         if asked_for := {row.text_hash for row in rows if row.takedown}:

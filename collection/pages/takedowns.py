@@ -41,7 +41,7 @@ def takedowns(request: ProjectRequest, project: Project) -> HttpResponse:
         with refusals_on(form):
             if "confirm" in request.POST:
                 takedown = request_takedown(project, form.request(), form.cleaned_data["reason"], request.user)
-                messages.success(request, f"Posts taken down: {takedown.count:,}.")
+                messages.success(request, f"Posts out of the pool so far: {takedown.count:,}.")
                 return redirect(takedown.job or request.path)
             found = find_posts(project, form.request())
     page = Paginator(project.takedowns.select_related("job").order_by("-pk"), 25).get_page(request.GET.get("page"))

@@ -18,7 +18,7 @@ def last():
 
 
 def test_it_knows_who_acted_and_through_what(team, work, tmp_path, monkeypatch):
-    monkeypatch.setenv("USER", "operator")
+    monkeypatch.setattr("psutil.Process.username", lambda _: "operator")
     manager, project = team.client(team.manager), team.project
 
     import_rows(team, tmp_path / "first.csv", [("id", "text", "label"), ("1", "A private remark", "NOT")])

@@ -66,7 +66,8 @@ class AccountAdmin(ForAdmins, Audited, UserAdmin):  # type: ignore[type-arg]
 
 @admin.register(Event)
 class EventAdmin(ForAdmins):
-    list_display = fields = ("at", "slug", "who", "through", "action", "detail")
+    list_display = ("at", "slug", "who", "detail")
+    fields = (*list_display, "through", "action")
     list_filter = ("action", "through", "slug")
     search_fields = ("who", "detail")
     ordering = ("-pk",)

@@ -1,6 +1,5 @@
 """The audit log. An action calls `record`, and need not know who called it."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,7 +16,9 @@ Actor = Callable[[], tuple[str, str]]  # who, and through what; a function, beca
 
 
 def _at_the_terminal() -> tuple[str, str]:
-    return os.environ.get("USER") or os.environ.get("USERNAME") or "unknown", "command"
+    import psutil
+
+    return psutil.Process().username(), "command"
 
 
 _actor: ContextVar[Actor] = ContextVar("actor", default=_at_the_terminal)
