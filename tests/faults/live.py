@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import psutil
 import requests
+from django.conf import settings
 
 from tests.support.instance import Instance, wait_for
 
@@ -19,12 +20,11 @@ from django.db.models import F
 from annotation.doctor.checks import examine
 from annotation.models import Assignment, Vote
 from collection.models import Post
-from tests.support.team import Team
+from tests.support.team import Team, command
 from tiebreak.jobs.lifecycle import Job, _send, start_job
 from tiebreak.projects.tokens import issue_token
-from tiebreak.upgrading import prepare
 
-prepare()
+command("doctor")  # prepares the database
 team = Team()
 team.queue(2000)
 for line in sys.stdin:
@@ -45,10 +45,12 @@ class Live(Instance):
     def running(self):
         words = [*self.program, "shell", "--no-imports", "--command", CONSOLE]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(words, env=self.environment, **pipes) as self.console:
+        with subprocess.Popen(words, env=self.environment, cwd=settings.ASSETS, **pipes) as self.console:
             self.tokens = self.ask("[issue_token(user) for user in (*team.annotators, team.adjudicator)]")
             self.manager = client(**{"X-CSRFToken": CSRF})
-            self.manager.cookies.update({"csrftoken": CSRF, "tiebreak": self.ask("team.client(team.manager).session.session_key")})
+            self.manager.cookies.update(
+                {"csrftoken": CSRF, "tiebreak": self.ask("team.client(team.manager).session.session_key")}
+            )
             try:
                 self.start()
                 yield self

@@ -50,7 +50,7 @@ def test_votes_are_refused_with_the_reason_until_there_is_room(live):
         refused = live.attempt("import", "study", live.write_posts("refused", 2000))
         assert (refused.returncode, len(refused.stderr.splitlines())) == (1, 1)
         assert DISK_FULL in refused.stderr
-        assert live.run("export", "study", "--what", "votes", "--out", live.folder / "rescued.jsonl")["rows"]
+        assert live.run("doctor")["ok"]
     assert crowd.refusals == {DISK_FULL}
 
 
@@ -67,6 +67,8 @@ def test_an_import_that_runs_out_of_room_is_undone_and_says_why(live):
 @pytest.mark.parametrize(("size", "status", "cause"), [(2 * 10**6, 503, DISK_FULL), (4 * 10**6, 413, "no room")])
 def test_an_upload_that_does_not_fit_leaves_nothing_behind(live, size, status, cause):
     with filled(live, but=10**6):
-        page = live.manager.post(f"{live.url}/p/study/import/", files={"file": ("posts.txt", b"a post\n" * (size // 7))})
+        page = live.manager.post(
+            f"{live.url}/p/study/import/", files={"file": ("posts.txt", b"a post\n" * (size // 7))}
+        )
         assert (page.status_code, cause in page.text) == (status, True)
         assert not list(live.disk.glob("files/**/posts.txt"))

@@ -16,10 +16,10 @@ import pytest
 
 
 def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(pause := min(1.2 * pause, 0.25))
     return result
 
 

@@ -8,8 +8,12 @@ from django.conf import settings
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tiebreak.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-# Whoever rings must not wait for a Redis that is down: the sweep rings again.
-REDIS_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_retries": 0}
+REDIS_OPTIONS = {
+    "socket_timeout": 5,
+    "socket_connect_timeout": 2,
+    "max_retries": 0,  # whoever rings must not wait for a Redis that is down: the sweep rings again
+    "ack_emulation": False,  # a worker that fails to acknowledge one message would never fetch another
+}
 
 app = Celery("tiebreak")
 app.conf.update(
