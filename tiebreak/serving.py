@@ -18,10 +18,9 @@ from django.db import DatabaseError, connection
 from tiebreak.errors import Refusal
 from tiebreak.hosting.upgrading import discard_copies
 from tiebreak.jobs.kinds import chores
-from tiebreak.jobs.lifecycle import STALE_AFTER, hand_back, sweep
+from tiebreak.jobs.lifecycle import Patrol, hand_back, sweep
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.presence import present
-from tiebreak.jobs.running import QUIET_HEARTBEAT_S
 from tiebreak.webserver import WebServer
 
 log = logging.getLogger(__name__)
@@ -39,6 +38,7 @@ class Server:
         self.runs_workers = bool(web) and schedules
         self.web_process: BaseProcess | None = None
         self.workers: dict[str, subprocess.Popen[bytes]] = {}
+        self.patrol = Patrol()
         self.stopping = threading.Event()
 
     def run(self, on_ready: Callable[[], None]) -> None:
@@ -66,15 +66,12 @@ class Server:
 
     def _supervise(self) -> None:
         if self.schedules:
-            _attempt(sweep, ring_all=True)
+            _attempt(sweep, ring_all=True, forgive_silence=True)
         ticked_at = time.time()
         while not self.stopping.wait(GLANCE_S):
             if self.runs_workers:
                 _attempt(self._start_needed_workers)
             waited = time.time() - ticked_at
-            # After a laptop has slept, every job looks silent until its next heartbeat.
-            if waited > STALE_AFTER.total_seconds() / 2 and self.stopping.wait(2 * QUIET_HEARTBEAT_S):
-                return
             if not 0 <= waited < TICK_S:
                 self._tick()
                 ticked_at = time.time()
@@ -88,7 +85,7 @@ class Server:
                 log.warning("The %s worker ended with status %s; a job will start another.", queue, worker.returncode)
                 del self.workers[queue]
         if self.schedules:
-            for task in (sweep, *chores()):
+            for task in (self.patrol.sweep, *chores()):
                 _attempt(task)
 
     def _start_needed_workers(self) -> None:
@@ -105,7 +102,7 @@ class Server:
                 stdin=subprocess.DEVNULL,
                 stdout=sys.stderr,
             )
-            sweep(ring_all=True)
+            sweep(ring_all=True, forgive_silence=True)
 
     def _stop(self) -> None:
         family = psutil.Process().children(recursive=True)

@@ -1,18 +1,23 @@
 """Spreadsheets and Parquet."""
 
 import re
+import subprocess
+import sys
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 
 from collection.files.grids import TITLE_ROWS, table_from_grid
+from collection.files.opening import HIGHEST_RATIO, check_unpacked
 from collection.files.rows import Reading, Row, Table, has_name
 from tiebreak.errors import Refusal
 
 LARGEST_WORKBOOK = 10**9  # unpacked; a sheet is held in memory, and has at most 1,048,576 rows
 MOST_CELLS = 50_000_000
+LEAST_MEMORY, MOST_MEMORY = 200_000_000, 4 * 10**9  # that opening a workbook may take
+PARQUET_BATCH = 32  # few, since each row may repeat one huge value
 
 
 def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str], last_column: int) -> Table:
@@ -21,6 +26,8 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
+        if not _fits_in_memory(path, path.stat().st_size, path.stat().st_mtime_ns, reading.sheet):
+            raise Refusal("The workbook unpacks to far more than its size, past the limit on memory. Save it as CSV.")
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if reading.sheet and reading.sheet not in book.sheet_names:
@@ -46,11 +53,21 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
     return table
 
 
+@lru_cache(16)  # a preview reads a file several times
+def _fits_in_memory(path: Path, size: int, _changed: int, sheet: str) -> bool:
+    if sys.platform != "linux":
+        return True
+    cap = min(LEAST_MEMORY + size * HIGHEST_RATIO, MOST_MEMORY)
+    trial = [sys.executable, "-P", str(Path(__file__).with_name("workbook_trial.py")), str(path), str(cap)]
+    return subprocess.run([*trial, *filter(None, [sheet])], capture_output=True, check=False).returncode >= 0
+
+
 def _check_size(path: Path) -> None:
     """A sheet is held as a full rectangle, so one stray cell far away would take all memory."""
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
+        if (unpacked := sum(member.file_size for member in archive.infolist())) > LARGEST_WORKBOOK:
             raise Refusal("The workbook unpacks to more than the limit of 1 GB. Save it as CSV.")
+        check_unpacked(unpacked, path.stat().st_size)
         for name in archive.namelist():
             with archive.open(name) as part:
                 corner = re.search(r'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096).decode("latin-1"))
@@ -72,7 +89,11 @@ def parquet_rows(path: Path) -> Iterator[Row]:
         raise Refusal("Reading Parquet needs an extra: pip install 'tiebreak[parquet]'.") from None
     try:
         with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            batches = file.iter_batches(batch_size=1000, use_threads=False)
-            yield from enumerate((cells for batch in batches for cells in batch.to_pylist()), 1)
+            size, unpacked, row = path.stat().st_size, 0, 1
+            check_unpacked(sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)), size)
+            for batch in file.iter_batches(batch_size=PARQUET_BATCH, use_threads=False):
+                check_unpacked(unpacked := unpacked + batch.nbytes, size)
+                yield from enumerate(batch.to_pylist(), row)
+                row += len(batch)
     except (pyarrow.ArrowException, OSError):
         raise Refusal("The Parquet file is cut short or damaged.") from None

@@ -9,7 +9,7 @@ from itertools import islice
 
 from collection.files.grids import HEAD_ROWS, TITLE_ROWS, GridRow
 from collection.files.opening import LONGEST_LINE
-from collection.files.rows import DELIMITERS, Rejected, has_name
+from collection.files.rows import DELIMITERS, MOST_COLUMNS, Rejected, check_width, has_name
 from collection.records import storable
 from tiebreak.errors import Refusal
 
@@ -17,6 +17,8 @@ Lines = Callable[[], Iterator[str]]  # opens the file anew
 
 NO_DELIMITER = "\x1f"  # a file of one column
 ENOUGH_SIGNS = 200
+LONGEST_ROW = LONGEST_LINE + 1_000_000  # a little more than one cell, whose stray quotation mark is the likelier cause
+OVERLONG = f"A row is longer than the limit of {LONGEST_LINE:,} characters. Do its quotation marks pair up?"
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -55,7 +57,7 @@ def delimiter_by_shape(lines: Lines, last_column: int) -> str:
     """`last_column` is the highest that was asked for by number. If it is 1, commas may be part of the posts."""
     if most_lines_hold(lines, "\t"):
         return "\t"  # a raw TSV's stray quotes would mislead the detector
-    head = storable("".join(islice(filter(str.strip, lines()), HEAD_ROWS))[:20_000])
+    head = storable("".join(line[:20_000] for line in islice(filter(str.strip, lines()), HEAD_ROWS))[:20_000])
     if mark := _detect(re.sub("[,;] ", " ", head)):  # a mark before a space is more likely punctuation
         return mark
     mark = _detect(head)
@@ -99,7 +101,10 @@ def _quoting_signs(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
     taken: list[str] = []
 
     def taking() -> Iterator[str]:
+        size = 0
         for line in lines:
+            if (size := len(line) + (size if taken else 0)) > LONGEST_ROW:
+                raise Refusal(OVERLONG)
             taken.append(line)
             yield line
 
@@ -141,17 +146,29 @@ def has_converted_line_ends(head: str) -> bool:
 
 
 def read_grid(lines: Lines, delimiter: str, raw: bool) -> Iterator[GridRow | Rejected]:
+    size = 0  # of the row so far, which quoted line breaks may spread over any number of lines
+
+    def measured() -> Iterator[str]:
+        nonlocal size
+        for text in lines():
+            if (size := size + len(text)) > LONGEST_ROW:
+                raise Refusal(OVERLONG)
+            yield text
+
     reader = csv.reader(
-        lines(),
+        measured(),
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL,
         strict=True,
         skipinitialspace=delimiter != "\t",
     )
     while True:
-        line = reader.line_num + 1
+        line, size = reader.line_num + 1, 0
         try:
-            yield line, next(reader)
+            cells = next(reader)
+            if size > MOST_COLUMNS:
+                check_width(len(cells))
+            yield line, cells
         except StopIteration:
             return
         except csv.Error:

@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from collection.files.columns import HEADER_NAMES
+from collection.files.nesting import DEEPEST, MOST_PARTS, Nesting, too_nested
 from collection.files.opening import open_text, read_lines
 from collection.files.platforms import SIGNS, is_reply, platform_rows
 from collection.files.rows import Cells, Rejected, Row, has_name
@@ -19,6 +20,7 @@ from tiebreak.errors import Refusal
 HEAD = 4_000_000  # characters; a document that fits is read whole
 DEEPEST_COLUMN = 5
 LARGEST_RECORD = 20_000_000
+NESTED = f"is nested more than {DEEPEST} deep, or has more than {MOST_PARTS:,} lists and objects in one piece."
 _LISTED = re.compile(r"[^.]+\.item")  # where ijson finds the members of a list at the top of an object
 
 
@@ -35,6 +37,9 @@ def is_json_lines(head: str) -> bool:
 
 def json_lines(path: Path, encoding: str, names: Collection[str]) -> Iterator[Row | Rejected]:
     for number, line in enumerate(read_lines(path, encoding), 1):
+        if len(line) > 4 * DEEPEST and too_nested(line):
+            yield Rejected(number, f"It {NESTED}")
+            continue
         try:
             value = orjson.loads(line)
             if type(value) is dict and type(value.get("id")) is float:
@@ -56,12 +61,14 @@ def json_document(path: Path, encoding: str, head: str, names: Collection[str]) 
 
 
 def _whole(text: str, names: Collection[str]) -> Iterable[Any]:
+    if too_nested(text, most_parts=HEAD):
+        raise Refusal(f"The file's JSON {NESTED}")
     try:
         document = json.loads(text) if text.strip() else []
     except json.JSONDecodeError as error:
         raise Refusal(f"The file is not valid JSON: {error.msg} at line {error.lineno}.") from None
-    except (ValueError, RecursionError):
-        raise Refusal("The file's JSON is nested too deeply, or holds an overlong number.") from None
+    except ValueError:
+        raise Refusal("The file's JSON holds an overlong number.") from None
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if "statuses" in document or (is_reply(document) and document.keys() != {"data"}):
@@ -96,18 +103,23 @@ def _streamed(path: Path, encoding: str, head: str) -> Iterator[Any]:
     """A list, an object keyed by id, or an object around one list."""
     import ijson
 
+    if too_nested(head[:100_000]):
+        raise Refusal(f"The file's JSON {NESTED}")
     place = "item" if head.lstrip().startswith("[") else ""
     with suppress(ijson.JSONError):  # the head ends in mid-air
         events = ijson.parse(head[:100_000].encode(errors="replace"))
         place = place or next((at for at, event, _ in events if event == "start_map" and _LISTED.fullmatch(at)), "")
     unused = 0  # characters read since the last record
+    nesting = Nesting()
 
     def read(size: int) -> bytes:
         nonlocal unused
         unused += size
         if unused > LARGEST_RECORD:
             raise Refusal(f"A JSON record is longer than {LARGEST_RECORD:,} characters. Save the rows as JSON Lines.")
-        return file.read(size).encode(errors="surrogateescape")
+        if nesting.too_much(chunk := file.read(size).encode(errors="surrogateescape")):
+            raise Refusal(f"The file's JSON {NESTED}")
+        return chunk
 
     with open_text(path, encoding) as file:
         utf8 = SimpleNamespace(read=read)
@@ -115,7 +127,7 @@ def _streamed(path: Path, encoding: str, head: str) -> Iterator[Any]:
             source = _one_list(ijson.parse(utf8), place) if "." in place else utf8
             values = ijson.items(source, place) if place else _keyed(ijson.kvitems(source, ""))
             for value in values:
-                unused = 0
+                unused = nesting.parts = 0
                 yield value
         except ijson.JSONError as error:
             raise Refusal(f"The file is not valid JSON: {str(error).splitlines()[0]}") from None

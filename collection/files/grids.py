@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
 from collection.files.columns import NAMES
-from collection.files.rows import Reading, Rejected, Row, Table, as_text, has_name
+from collection.files.rows import Reading, Rejected, Row, Table, as_text, first_rows, has_name
 from collection.records import storable
 
 GridRow = tuple[int, list[Any]]
@@ -44,7 +44,7 @@ def table_from_grid(
 ) -> Table:
     """`last_column` is the highest that was asked for by number. Without a header, few rows need reach it."""
     rows = (row for row in grid if isinstance(row, Rejected) or any(map(as_text, row[1])))
-    head = list(islice(rows, HEAD_ROWS))
+    head = first_rows(rows, HEAD_ROWS)
     good = [row for row in head if not isinstance(row, Rejected)]
     if not good:
         return Table(name, format, [], (row for row in head if isinstance(row, Rejected)))

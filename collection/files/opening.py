@@ -16,6 +16,7 @@ GB = 10**9
 LARGEST_FILE = 10 * GB
 LARGEST_UNPACKED = 50 * GB
 HIGHEST_RATIO = 500  # text packs about tenfold
+ALWAYS_UNPACKED = 10**7  # whatever the ratio
 LONGEST_LINE = 20_000_000  # a twarc page of 500 posts takes about 3 MB
 CHUNK = 1 << 16
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -42,12 +43,18 @@ def open_bytes(path: Path) -> io.BufferedReader:
     file = path.open("rb")
     if not file.peek().startswith((GZIP, ZSTD)):
         return file
-    return io.BufferedReader(_Unpacked(file, min(LARGEST_UNPACKED, size * HIGHEST_RATIO + 10**8)), CHUNK)
+    return io.BufferedReader(_Unpacked(file), CHUNK)
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    if unpacked > min(LARGEST_UNPACKED, packed * HIGHEST_RATIO + ALWAYS_UNPACKED):
+        most = f"{LARGEST_UNPACKED // GB} GB or {HIGHEST_RATIO} times its size"
+        raise Refusal(f"The file unpacks to more than the limit of {most}.")
 
 
 class _Unpacked(io.RawIOBase):
-    def __init__(self, file: io.BufferedReader, limit: int) -> None:
-        self.file, self.left = file, limit
+    def __init__(self, file: io.BufferedReader) -> None:
+        self.file, self.unpacked = file, 0
         self.chunks = _gunzip(file) if file.peek().startswith(GZIP) else _unzstd(file)
         self.rest = memoryview(b"")
 
@@ -58,10 +65,8 @@ class _Unpacked(io.RawIOBase):
         self.rest = self.rest or memoryview(next(self.chunks, b""))
         count = min(len(buffer), len(self.rest))
         buffer[:count], self.rest = self.rest[:count], self.rest[count:]
-        self.left -= count
-        if self.left < 0:
-            most = f"{LARGEST_UNPACKED // GB} GB or {HIGHEST_RATIO} times its size"
-            raise Refusal(f"The file unpacks to more than the limit of {most}.")
+        self.unpacked += count
+        check_unpacked(self.unpacked, self.file.tell())  # of what is read so far, so that a refusal comes early
         return count
 
     def close(self) -> None:

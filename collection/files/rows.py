@@ -4,9 +4,15 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+from tiebreak.errors import Refusal
+
+T = TypeVar("T")
 
 SAMPLE_ROWS = 1000
+SAMPLE_CHARACTERS = 20_000_000
+MOST_COLUMNS = 20_000  # Excel has 16,384
 FORMATS = ("csv", "excel", "json", "jsonl", "parquet", "lines")
 DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}
 QUOTINGS = ("csv", "none")
@@ -58,11 +64,27 @@ class Table:
     tool: str = ""  # the annotation tool whose export it is
 
     def __post_init__(self) -> None:
-        head = list(islice(self.rows, SAMPLE_ROWS))
+        head = first_rows(self.rows, SAMPLE_ROWS)
         self.rows = chain(head, self.rows)
         self.sample: list[Cells] = [row[1] for row in head if not isinstance(row, Rejected)]
         self.first_fault = next((row for row in head if isinstance(row, Rejected)), None)
         self.columns = self.columns or list(dict.fromkeys(chain.from_iterable(self.sample)))
+        check_width(len(self.columns))
+
+
+def first_rows(rows: Iterator[T], count: int) -> list[T]:
+    """Fewer, if they are huge."""
+    head, room = [], SAMPLE_CHARACTERS
+    for row in islice(rows, count):
+        head.append(row)
+        if (room := room - len(repr(row))) < 0:
+            break
+    return head
+
+
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise Refusal(f"The file has more than the limit of {MOST_COLUMNS:,} columns.")
 
 
 @lru_cache(10_000)

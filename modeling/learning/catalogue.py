@@ -1,6 +1,7 @@
 """Finding and reading recipe files. Light enough for the web process to import at start-up."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ RecipeData = dict[str, Any]
 
 FOLDER = Path(__file__).with_name("recipes")
 LARGEST = 100_000  # bytes
+DEEPEST = 20
 TARGETS = {
     "levels": "One model for each level",
     "flat": "Whole labels as flat classes",
@@ -46,6 +48,9 @@ def read_recipe(content: bytes) -> RecipeData:
         raise Refusal(f"A recipe is at most {LARGEST:,} bytes long.")
     try:
         data = yaml.load(content, _Loader)
+        _count_values(data, iter(range(LARGEST)))
+    except RecursionError:
+        raise Refusal("The recipe is nested too deeply, or contains itself.") from None
     except yaml.YAMLError as error:
         raise Refusal(f"The recipe is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(data, dict):
@@ -60,3 +65,11 @@ def read_recipe(content: bytes) -> RecipeData:
     if isinstance(data.get("more_models"), dict):
         data["models"] = base["models"] | data.pop("more_models")
     return base | {"paper": "", "description": ""} | data
+
+
+def _count_values(data: Any, allowance: Iterator[int], depth: int = 0) -> None:
+    """Aliases of aliases can stand for billions."""
+    if next(allowance, None) is None or depth > DEEPEST:
+        raise Refusal("The recipe is too large or too deeply nested, once its aliases are written out.")
+    for value in data.values() if isinstance(data, dict) else data if isinstance(data, list | tuple) else ():
+        _count_values(value, allowance, depth + 1)

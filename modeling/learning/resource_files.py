@@ -1,6 +1,5 @@
 """Reading word vectors (fastText, GloVe, word2vec) and thesauri (WordNet, or lists of synonyms)."""
 
-import gzip
 import io
 import re
 import tarfile
@@ -15,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 from charset_normalizer import from_bytes
 
+from collection.files.opening import check_unpacked, open_bytes
 from collection.text.normalise import normalise
 from modeling.learning.ngrams import Array
 from modeling.learning.vectors import Vectors
@@ -26,7 +26,7 @@ LONGEST_LINE = 100_000
 LARGEST_THESAURUS = 100_000_000  # bytes
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 WORDNET_PARTS = ("data.noun", "data.verb", "data.adj", "data.adv")
-UNREADABLE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, tarfile.TarError)
+UNREADABLE = (EOFError, zipfile.BadZipFile, tarfile.TarError)
 
 
 def read_vectors(path: Path, progress: Progress, member: str = "") -> Vectors:
@@ -55,9 +55,10 @@ def _opened(path: Path, member: str) -> Iterator[Any]:
             names = [name for name in archive.namelist() if name == member or not member]
             if len(names) != 1:
                 raise Refusal("Unpack the archive, and register the one file of vectors that you want.")
+            check_unpacked(archive.getinfo(names[0]).file_size, path.stat().st_size)
             file = stack.enter_context(archive.open(names[0]))
-        elif file.peek(2).startswith(b"\x1f\x8b"):
-            file = stack.enter_context(gzip.open(file))
+        else:
+            file = stack.enter_context(open_bytes(path))
         yield io.BufferedReader(file, 1 << 16)
 
 
@@ -129,6 +130,7 @@ def _synonym_sets(path: Path) -> Iterator[list[str]]:
     elif tarfile.is_tarfile(path):
         with tarfile.open(path) as archive:
             for entry in archive:
+                check_unpacked(entry.offset_data + entry.size, path.stat().st_size)
                 if Path(entry.name).name in WORDNET_PARTS and (file := archive.extractfile(entry)):
                     yield from _synsets(file.read(LARGEST_THESAURUS))
     elif path.stat().st_size > LARGEST_THESAURUS:
