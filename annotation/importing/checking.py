@@ -21,7 +21,7 @@ def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: 
     table, stage = layout.table, report.stage
     report.units[table.name] = table.unit
     progress.step(f"Checking {table.name}")
-    for rows in batches(table.rows):
+    for rows in batches(table.rows, table.rows_at_once):
         entries = []
         for line, cells in rows:
             try:

@@ -37,7 +37,7 @@ def is_json_lines(head: str) -> bool:
 
 def json_lines(path: Path, encoding: str, names: Collection[str]) -> Iterator[Row | Rejected]:
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if len(line) > 4 * DEEPEST and too_nested(line):
+        if len(line) > 2 * DEEPEST and too_nested(line):
             yield Rejected(number, f"It {NESTED}")
             continue
         try:

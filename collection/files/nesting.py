@@ -3,7 +3,7 @@
 from array import array
 from itertools import accumulate
 
-DEEPEST = 64
+DEEPEST = 128
 MOST_PARTS = 500_000  # lists and objects in one record; an empty one takes 3 characters, but 60 bytes of memory
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")

@@ -49,7 +49,7 @@ def open_bytes(path: Path) -> io.BufferedReader:
 def check_unpacked(unpacked: int, packed: int) -> None:
     if unpacked > min(LARGEST_UNPACKED, packed * HIGHEST_RATIO + ALWAYS_UNPACKED):
         most = f"{LARGEST_UNPACKED // GB} GB or {HIGHEST_RATIO} times its size"
-        raise Refusal(f"The file unpacks to more than the limit of {most}.")
+        raise Refusal(f"The file unpacks to more than the limit of {most}. If it is sound, save it unpacked.")
 
 
 class _Unpacked(io.RawIOBase):

@@ -66,6 +66,7 @@ class Table:
     def __post_init__(self) -> None:
         head = first_rows(self.rows, SAMPLE_ROWS)
         self.rows = chain(head, self.rows)
+        self.rows_at_once = max(len(head), 1)  # that fit in memory, to judge by the first
         self.sample: list[Cells] = [row[1] for row in head if not isinstance(row, Rejected)]
         self.first_fault = next((row for row in head if isinstance(row, Rejected)), None)
         self.columns = self.columns or list(dict.fromkeys(chain.from_iterable(self.sample)))

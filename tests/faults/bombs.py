@@ -39,15 +39,19 @@ def tarred(name, content):
     return file.getvalue()
 
 
-def workbook(*rows, strings=()):
-    """Its sheet does not declare how far it reaches."""
+def workbook(text, times):
+    """Its cells all refer to one stored text."""
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         book.add_worksheet().write(0, 0, "text")
     with zipfile.ZipFile(file) as archive:
         members = {name: [archive.read(name)] for name in archive.namelist()}
     header = b'<worksheet><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>text</t></is></c></row>'
-    members["xl/worksheets/sheet1.xml"] = [header, *rows, b"</sheetData></worksheet>"]
-    members["xl/sharedStrings.xml"] = [b"<sst>", *strings, b"</sst>"]
+    members["xl/worksheets/sheet1.xml"] = [
+        header,
+        b'<row><c t="s"><v>0</v></c></row>' * times,
+        b"</sheetData></worksheet>",
+    ]
+    members["xl/sharedStrings.xml"] = [f"<sst><si><t>{text}</t></si></sst>".encode()]
     return zipped(members)
 
 
@@ -61,7 +65,9 @@ def repeating_sheet(rows, columns):
 
 def parquet(text, times):
     column = pyarrow.DictionaryArray.from_arrays([0] * times, [text])
-    pyarrow.parquet.write_table(pyarrow.table({"text": column}), file := io.BytesIO(), compression="zstd", store_schema=False)
+    pyarrow.parquet.write_table(
+        pyarrow.table({"text": column}), file := io.BytesIO(), compression="zstd", store_schema=False
+    )
     return file.getvalue()
 
 

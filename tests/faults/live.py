@@ -38,7 +38,7 @@ class Live(Instance):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         # Silence must be short enough to wait for, but longer than a busy machine keeps a worker waiting.
-        self.environment |= {"TIEBREAK_JOB_SILENCE": "16", "no_proxy": "*"}
+        self.environment |= {"TIEBREAK_JOB_SILENCE": "16", "OPENBLAS_NUM_THREADS": "1"}
         self.acknowledged = {}  # the label, by assignment
 
     @contextmanager
@@ -68,6 +68,10 @@ class Live(Instance):
         """Granian's own first, then those that answer requests."""
         [granian] = [child for child in psutil.Process(self.server.pid).children() if listeners_below(child)]
         return [granian, *listeners_below(granian)]
+
+    def worker(self, queue):
+        [worker] = [child for child in psutil.Process(self.server.pid).children() if child.cmdline()[-1:] == [queue]]
+        return worker
 
     def write_posts(self, name, rows, padding=0):
         file = self.folder / f"{name}.csv"

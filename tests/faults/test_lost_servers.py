@@ -3,7 +3,6 @@
 import subprocess
 from contextlib import contextmanager
 
-import psutil
 import psycopg
 import pytest
 from redis import Redis as RedisClient
@@ -59,8 +58,7 @@ def test_the_web_server_is_killed(live):
 def test_a_worker_is_killed(live):
     with live.voting() as crowd:
         with import_held_half_way(live, "worker") as job:
-            [worker] = [one for one in psutil.Process(live.server.pid).children() if one.cmdline()[-1:] == ["default"]]
-            worker.kill()
+            live.worker("default").kill()
         assert assert_imported_once(live, job, "worker")["interruptions"]
         assert not crowd.refusals
 

@@ -1,3 +1,4 @@
+import errno
 import threading
 import time
 from datetime import timedelta
@@ -6,12 +7,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from tests.support.files import write
 from tests.support.instance import wait_for
 from tiebreak.errors import Refusal
 from tiebreak.jobs.kinds import FanOut, job_kind
-from tiebreak.jobs.lifecycle import MOST_INTERRUPTIONS, cancel_job, start_job, sweep
+from tiebreak.jobs.lifecycle import MOST_INTERRUPTIONS, Patrol, cancel_job, start_job, sweep
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.running import run_here, run_job
+from tiebreak.outages import DISK_FULL
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -26,6 +29,8 @@ def square(job, progress):
         raise Refusal("No negative numbers.")
     if number == 13:
         raise ValueError("a post's text")
+    if number == errno.ENOSPC:
+        raise OSError(number, "No space left on device")
     return {"square": number**2}
 
 
@@ -143,3 +148,41 @@ def test_an_interrupted_command_is_undone_and_not_handed_to_a_worker(team):
     Job.objects.update(state="running", claim="another-host 1 a", heard_at=timezone.now() - timedelta(minutes=5))
     sweep()
     assert (fresh(job).state, calls) == ("failed", ["undone"])
+
+
+def test_a_command_on_another_machine_lives_while_any_of_its_jobs_is_heard(team):
+    parent = start_job("test-sum", team.project, {"numbers": [1, 2]}, foreground=True)
+    run_job(parent.pk)
+    Job.objects.update(claim="another-host 1 a", heard_at=timezone.now() - timedelta(minutes=5))
+    first = Job.objects.filter(pk=parent.pieces.earliest("pk").pk)
+    first.update(state="done", heard_at=timezone.now())
+    sweep()
+    assert not Job.objects.filter(state="failed").exists()
+    first.update(heard_at=timezone.now() - timedelta(minutes=5))
+    sweep()
+    assert sorted(Job.objects.values_list("state", flat=True)) == ["done", "failed", "failed"]
+
+
+def test_after_its_own_absence_the_scheduler_gives_silent_jobs_time(team):
+    job, patrol = start_job("test-square", team.project, {"number": 2}), Patrol()
+    Job.objects.update(state="running", claim="another-host 1 a", heard_at=timezone.now() - timedelta(minutes=5))
+    patrol.swept_at -= 300
+    patrol.sweep()
+    patrol.sweep()
+    assert fresh(job).state == "running"
+    patrol.forgiving_until -= 300
+    patrol.sweep()
+    assert fresh(job).state == "queued"
+
+
+def test_a_piece_that_finds_the_disk_full_fails_the_whole_job(team, work):
+    job = start_job("test-sum", team.project, {"numbers": [1, errno.ENOSPC]})
+    work()
+    assert (fresh(job).state, fresh(job).error) == ("failed", DISK_FULL)
+
+
+def test_commands_that_run_a_job_load_no_routes(instance):
+    file = write(instance.folder, "posts.csv", "id,text,label\n1,one,NOT\n2,two,\n")
+    commands = [("project", "create", "s"), ("import", "s", str(file)), ("sample", "s", "--all"), ("snapshot", "s")]
+    code = f"import sys, django.core.management as m; [m.call_command(*c) for c in {commands}]; print(*sys.modules)"
+    assert "tiebreak.urls" not in instance.python(code).split()

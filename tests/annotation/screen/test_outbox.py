@@ -1,5 +1,7 @@
 """Nothing is lost, and the indicator tells the truth."""
 
+import errno
+
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -135,3 +137,21 @@ def test_without_storage_answers_are_still_sent_and_the_risk_is_told(team, scree
     page.context.set_offline(False)
     saved(page)
     assert standing_votes() == {text: "NOT"}
+
+
+def test_an_answer_that_the_server_cannot_save_is_kept_and_sent_again(team, screen, monkeypatch):
+    team.queue(3)
+    page = screen()
+
+    def disk_full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("annotation.tallies._row_id", disk_full)  # late in the vote's transaction
+        [text] = label(page, "1")
+        expect(page.locator("#unavailable")).to_contain_text("its disk may be full")
+        expect(page.locator("#saved")).to_have_text("Not saved yet: 1")
+        assert not Vote.objects.exists()
+    saved(page)
+    assert standing_votes() == {text: "NOT"}
+    expect(page.locator("#unavailable")).to_be_hidden()
