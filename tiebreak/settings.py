@@ -105,6 +105,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; "
         "PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=10000",  # frequent checkpoints slow votes beside a stream
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)  # or a 503 takes two minutes
 DATABASES["default"]["CONN_MAX_AGE"] = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -114,8 +116,8 @@ BROKER_FILE = HOME / "broker.sqlite3"
 
 MEDIA_ROOT = HOME / "files"  # never served directly: every download passes a role check
 BUCKET = {} if DEMO else bucket_options(env.str("TIEBREAK_STORAGE", default=""))
-if BUCKET:
-    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "tiebreak.hosting.bucket.Bucket", "OPTIONS": BUCKET}}
+STORAGE = "tiebreak.hosting.bucket.Bucket" if BUCKET else "tiebreak.disk.DiskStorage"
+STORAGES = global_settings.STORAGES | {"default": {"BACKEND": STORAGE, "OPTIONS": BUCKET}}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

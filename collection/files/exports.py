@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
-from collection.files.opening import HIGHEST_RATIO, LARGEST_FILE, open_bytes
+from collection.files.nesting import Nesting
+from collection.files.opening import CHUNK, LARGEST_FILE, check_unpacked, open_bytes
 from collection.files.rows import Reading, Rejected, Row, Table, as_text
 from collection.files.tables import read_table
 from collection.files.tools import Answer, potato_answer, recognised, tool_table
@@ -47,7 +48,8 @@ def _members(path: Path) -> list[zipfile.ZipInfo]:
     members = [member for member in members if paths[member].name == POTATO_STATE] or members
     if any(paths[member].suffix not in MEMBER_FORMATS for member in members):
         raise Refusal(NOT_AN_EXPORT)
-    if sum(member.file_size for member in members) > min(LARGEST_FILE, path.stat().st_size * HIGHEST_RATIO + 10**8):
+    check_unpacked(unpacked := sum(member.file_size for member in members), path.stat().st_size)
+    if unpacked > LARGEST_FILE:
         raise Refusal("The zip archive unpacks to more than the limit for a file.")
     return members
 
@@ -91,6 +93,9 @@ def _potato_state(path: Path) -> Iterator[Row]:
     """What Potato keeps for one annotator. Most of it is a log of clicks, so it is not read whole."""
     import ijson
 
+    with open_bytes(path) as file:
+        if any(map(Nesting(most_parts=LARGEST_FILE).too_much, iter(lambda: file.read(CHUNK), b""))):
+            raise Refusal(f"{POTATO_STATE} is nested far more deeply than Potato writes it.")
     try:
         with open_bytes(path) as file:
             person = next(ijson.items(file, "user_id"), "")
