@@ -265,7 +265,7 @@ def test_refusals_name_the_cause(read, name, content, words):
 
 def test_limits(read, monkeypatch):
     with pytest.raises(Refusal, match="Line 1 is longer than the limit"):
-        read(zstandard.compress(b"a" * (opening.LONGEST_LINE + 1)), "a.txt.zst")
+        read(b"a" * (opening.LONGEST_LINE + 1), "a.txt")
     monkeypatch.setattr(opening, "LARGEST_UNPACKED", 1000)
     with pytest.raises(Refusal, match="unpacks to more"):
         read(gzip.compress(b"a\n" * 1000))

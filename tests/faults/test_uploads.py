@@ -53,7 +53,7 @@ def capped(process):
     assert process.is_running()
 
 
-def upload(live, path, name, content, field="file", **form):
+def upload(live, path, name, content, field="file", /, **form):
     """Returns the problems that the page shows."""
     with capped(live.web_processes()[-1]):
         page = live.manager.post(live.url + path, data=form, files={field: (name, content)})
