@@ -10,9 +10,11 @@ from collection.models import Post
 from tiebreak.database import BATCH
 from tiebreak.progress import Progress
 
+PAGE = 4 * BATCH
+
 
 def scan(
-    posts: QuerySet[Post], *fields: str, size: int = 4 * BATCH, progress: Progress | None = None
+    posts: QuerySet[Post], *fields: str, size: int = PAGE, progress: Progress | None = None
 ) -> Iterator[list[tuple[Any, ...]]]:
     """Pages of `(pk, *fields)` in the order of arrival. No cursor stays open between them."""
     after = 0

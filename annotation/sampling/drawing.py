@@ -5,13 +5,12 @@ import random
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from annotation.importing.pacing import batch_work
+from annotation.importing.pacing import LONE_WORK, batch_work
 from annotation.models import Item, Round
 from annotation.queue.enqueue import enqueue, round_named
 from annotation.queue.lanes import FRESH_LANE
@@ -153,9 +152,9 @@ def _queue_all(sample: Sample, round: Round, pool: QuerySet[Post], plan: Plan, p
     before = untaken.count()
     progress.step("Queueing", fresh.count() if sample.design["keyword_posts"] else before)
     shuffle, count = random.Random(sample.seed), 0
-    posts = chain.from_iterable(passing(fresh, plan, progress=progress))
-    while rows := [(post, "all", None, 1.0, 1) for (post,) in islice(posts, batch_work())]:
-        count += _queue(sample, round, rows, shuffle)
+    for page in passing(fresh, plan, progress=progress, size=LONE_WORK):
+        for rows in batches(page, batch_work()):
+            count += _queue(sample, round, [(post, "all", None, 1.0, 1) for (post,) in rows], shuffle)
     record = {"drawn": count, "posts": count, "squared_weights": count, "filtered": filtered and untaken.exists()}
     return {"all": record | {"taken_before": sample.design["pool"] - sample.design["keyword_posts"] - before}}
 

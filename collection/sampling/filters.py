@@ -8,13 +8,15 @@ from django.db.models.functions import Length
 
 from collection.models import Post
 from collection.sampling.plan import Plan, day
-from collection.scanning import scan
+from collection.scanning import PAGE, scan
 from tiebreak.progress import Progress
 
 RENAMED = {"iw": "he", "in": "id", "jw": "jv"}  # old codes that X and CLD2 still use
 
 
-def passing(posts: QuerySet[Post], plan: Plan, *fields: str, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
+def passing(
+    posts: QuerySet[Post], plan: Plan, *fields: str, progress: Progress, size: int = PAGE
+) -> Iterator[list[tuple[Any, ...]]]:
     """Pages of `(pk, *fields)`."""
     conditions = {
         "origin__in": plan.sources or None,
@@ -27,7 +29,7 @@ def passing(posts: QuerySet[Post], plan: Plan, *fields: str, progress: Progress)
         Q(**{lookup: value for lookup, value in conditions.items() if value is not None})
     )
     if not plan.languages:
-        yield from scan(posts, *fields, progress=progress)
+        yield from scan(posts, *fields, size=size, progress=progress)
         return
     wanted = set(map(_code, plan.languages))
     for rows in scan(posts, *fields, "language", "text", progress=progress):
