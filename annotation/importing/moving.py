@@ -8,7 +8,7 @@ from collection.files.rows import Cells, DoubtfulRow, as_text
 
 VOTES = (
     "Each person's answer is kept as their vote. So that nobody breaks their own tie, say which member each of them "
-    "is, on the Import page or with `tiebreak identify`."
+    "is, on the Import page or with the command “identify”."
 )
 FINAL = "Its labels are taken as final, not as anyone's votes."
 MOST_REMEMBERED = 10_000

@@ -34,7 +34,7 @@ def choice(choices: Iterable[str], **options: Any) -> Field:
 
 
 class Switch(serializers.BooleanField):
-    default_empty_html = serializers.empty  # type: ignore[assignment]  # a script is no form with unticked boxes
+    default_empty_html = serializers.empty  # a script is no form with unticked boxes
 
 
 def like_form(fields: Mapping[str, forms.Field], *names: str, partial: bool = False) -> Fields:

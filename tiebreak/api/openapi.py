@@ -15,7 +15,7 @@ from drf_spectacular.plumbing import resolve_type_hint
 from drf_spectacular.settings import patched_settings
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
-from tiebreak.api.routes import Json, Operation, Routes, Shape
+from tiebreak.api.routes import Endpoint, Json, Operation, Routes, Shape
 from tiebreak.discovery import modules_in
 from tiebreak.projects.models import Role
 
@@ -28,6 +28,7 @@ ERRORS = {
     413: "The body is too large",
     415: "The body is of another type",
 }
+FIRST_TOPICS = ("Projects", "Members", "Posts", "Sources", "Lexicons", "Rounds", "Labelling", "Adjudication", "Votes")
 SETTINGS = {
     "TITLE": "Tiebreak",
     "DESCRIPTION": "Send `Authorization: Token ...`, with a token from [API tokens](/tokens/). A list comes in pages: "
@@ -36,6 +37,7 @@ SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "POSTPROCESSING_HOOKS": [],
     "SORT_OPERATIONS": False,
+    "TAGS": [{"name": name} for name in FIRST_TOPICS],
 }
 _one_at_a_time = threading.Lock()  # the settings are patched for the whole process
 
@@ -58,8 +60,8 @@ def schema_of(shape: Shape) -> Json:
 class Described(AutoSchema):
     @property
     def operation(self) -> Operation:
-        operation: Operation = self.view.operations[self.method]
-        return operation
+        assert isinstance(self.view, Endpoint)
+        return self.view.operations[self.method]
 
     def get_operation_id(self) -> str:
         return self.operation.run.__name__
@@ -113,6 +115,6 @@ def api_schema() -> Json:
     declared = [each for module in modules_in("api") for each in vars(module).values() if isinstance(each, Routes)]
     patterns = [path("api/v1/", include(routes.patterns())) for routes in declared]
     more = {"VERSION": version("tiebreak"), "APPEND_COMPONENTS": {"schemas": {"Error": schema_of({"detail": str})}}}
-    with _one_at_a_time, patched_settings(SETTINGS | more):  # type: ignore[no-untyped-call]
+    with _one_at_a_time, patched_settings(SETTINGS | more):
         schema: Json = Generator(patterns=patterns).get_schema(public=True)  # type: ignore[no-untyped-call]
     return schema
