@@ -24,7 +24,7 @@ from tiebreak.hosting.backup import FORMAT, MANIFEST, describe_backup
 from tiebreak.hosting.identity import record_identity, reseal_credentials
 from tiebreak.hosting.logs import describe_error
 from tiebreak.hosting.rows import Rows, apps_after, fields_of, tables_of, write_rows
-from tiebreak.hosting.upgrading import Migrations, require_known, sole_access
+from tiebreak.hosting.upgrading import Migrations, known_migrations, require_known, sole_access
 from tiebreak.jobs.models import Process
 from tiebreak.jobs.presence import require_stopped
 from tiebreak.progress import Progress
@@ -96,7 +96,8 @@ def restore(backup: Backup, replace: bool = False) -> None:
         with connection.constraint_checks_disabled(), transaction.atomic():
             _empty_database(tables, backup.migrations)
             _load(backup)
-            call_command("migrate", verbosity=0, skip_checks=True)  # an older backup is upgraded
+            if backup.migrations != known_migrations():
+                call_command("migrate", verbosity=0, skip_checks=True)
             reseal_credentials(backup.manifest["secret_key"])
             if connection.vendor == "postgresql":
                 record_identity()

@@ -5,12 +5,13 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from django.apps import apps as installed
 from django.apps.registry import Apps
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, Model
 
-from tiebreak.hosting.upgrading import Migrations
+from tiebreak.hosting.upgrading import Migrations, known_migrations
 
 Rows = Sequence[Sequence[Any]]
 Changes = dict[str, Callable[[Any], Any]]
@@ -31,6 +32,8 @@ READ: Changes = {
 
 def apps_after(migrations: Migrations) -> Apps:
     """The models as they stood then, which an older database or backup still follows."""
+    if migrations == known_migrations():
+        return installed
     loader = MigrationLoader(None)
     return loader.project_state([key for key in migrations if key in loader.graph.nodes]).apps  # type: ignore[arg-type]
 

@@ -28,6 +28,7 @@ FILL = r"""
 from django.utils import timezone
 from collection.models import *; from collection.sources.credentials import seal
 from tests.support.team import Team, command
+command("status")
 team = Team()
 team.label("NOT", "NOT", text="سلام 🙂 tab\there\nback\\slash \\N")
 team.label("NOT", "OFF/UNT", "OFF/UNT")
@@ -37,7 +38,7 @@ team.project.search_segments.create(last_post=0, edges=[], bits=bytes(range(256)
 team.project.sources.create(origin=Origin.objects.first(), name="x", kind="x-search", sealed_key=seal("hush"))
 command("snapshot", "study")
 team.queue(1)
-print(command("token", "annotator0"))
+command("token", "annotator0")
 """
 DESCRIBE = """
 import json; from django.apps import apps
@@ -58,18 +59,24 @@ from tiebreak.projects.models import Project
 project = Project.objects.get()
 [lease] = claim(project, User.objects.get(username="annotator0"), 1)
 cast_vote(lease, "NOT")
-print(lease.pk > 1000, project.posts.first().author == project.keyed_hash("someone"))
+assert lease.pk > 1000 and project.posts.first().author == project.keyed_hash("someone")
 """
 
 
 @pytest.fixture(scope="module")
 def laptop(tmp_path_factory):
+    """It lacks one migration, as if its program were older."""
     laptop = machine(tmp_path_factory.mktemp("backup") / "laptop")
-    laptop.run("status")
-    laptop.python(FILL)
-    laptop.held = laptop.run("backup", "all.zip")
-    laptop.backup, laptop.described = laptop.folder / "all.zip", json.loads(laptop.python(DESCRIBE))
+    laptop.described = json.loads(laptop.python(FILL + DESCRIBE))
+    with closing(sqlite3.connect(laptop.home / "tiebreak.sqlite3")) as database, database:
+        database.execute("DELETE FROM django_migrations WHERE name LIKE '0003_logentry%'")  # it alters no table
+    laptop.held, laptop.backup = laptop.run("backup", "all.zip"), laptop.folder / "all.zip"
     return laptop
+
+
+def dump(instance, name="tiebreak.sqlite3"):
+    with closing(sqlite3.connect(instance.home / name)) as database:
+        return list(database.iterdump())
 
 
 def copy_of(laptop, folder):
@@ -84,8 +91,9 @@ def test_a_project_moves_from_sqlite_to_postgresql_and_back(laptop, tmp_path, ow
     settings = {"TIEBREAK_SECRET_KEY": "the server's own" * 4, "TIEBREAK_STORAGE": bucket_url}
     server = machine(tmp_path / "server", own_postgres.new_database(), **settings)
     server.run("restore", laptop.backup)
-    assert json.loads(server.python(DESCRIBE)) == laptop.described
-    assert server.python(GO_ON) == "True True"
+    arrived, later = map(json.loads, server.python(DESCRIBE + GO_ON + DESCRIBE).splitlines())
+    assert arrived == laptop.described
+    assert len(later["Vote"]) == 6
     assert "--replace" in refusal(server, "restore", laptop.backup)
 
     # A new key is refused until it is adopted, for which the credentials need the old one.
@@ -101,10 +109,10 @@ def test_a_project_moves_from_sqlite_to_postgresql_and_back(laptop, tmp_path, ow
         )
 
     back = copy_of(laptop, tmp_path / "back")
+    (leftover := back.home / "files/snapshots/superseded").touch()
     piped(back, "restore", "-", "--replace", input=piped(server, "backup", "-").stdout)
-    described = json.loads(back.python(DESCRIBE))
-    assert described == json.loads(server.python(DESCRIBE))
-    assert len(described["Vote"]) == 6
+    assert json.loads(back.python(DESCRIBE)) == later
+    assert not leftover.exists()
 
 
 def rewritten(backup, out, name, change):
@@ -124,7 +132,7 @@ def test_a_restore_that_fails_half_way_changes_nothing(laptop, tmp_path):
         lambda rows: rows.replace(b'"manager",1', b'"manager",99'),
     )
     assert "Nothing was restored" in refusal(other, "restore", orphans, "--replace")
-    assert json.loads(other.python(DESCRIBE)) == laptop.described
+    assert dump(other) == dump(laptop)
 
 
 def test_a_damaged_backup_is_refused(laptop, tmp_path):
@@ -148,24 +156,15 @@ def test_a_damaged_backup_is_refused(laptop, tmp_path):
         command("restore", newer, "--check")
 
 
-def test_an_upgrade_copies_sqlite_first_an_older_backup_is_upgraded_and_a_newer_database_is_refused(laptop, tmp_path):
-    older = copy_of(laptop, tmp_path / "older")
-    assert older.attempt("migrate", "jobs", "0001", "--skip-checks").returncode == 0
-    older.run("backup", "older.zip")
-    assert list(older.home.glob("before-upgrade-*")) == []
-    assert "before-upgrade-" in older.attempt("status").stderr
-    [copy] = older.home.glob("before-upgrade-*")
-    with closing(sqlite3.connect(copy)) as before:
-        assert before.execute("SELECT name FROM django_migrations WHERE app = 'jobs'").fetchall() == [("0001_initial",)]
-        assert before.execute("SELECT COUNT(*) FROM annotation_vote").fetchone() == (5,)
-
-    fresh = machine(tmp_path / "fresh")
-    fresh.run("restore", older.folder / "older.zip")
-    assert json.loads(fresh.python(DESCRIBE)) == laptop.described
-    assert fresh.python(GO_ON) == "True True"
-    with closing(sqlite3.connect(fresh.home / "tiebreak.sqlite3")) as newer, newer:
-        newer.execute("INSERT INTO django_migrations VALUES (NULL, 'jobs', '0999_later', '2030-01-01')")
-    assert "newer Tiebreak" in refusal(fresh, "serve", "--port", fresh.port)
+def test_an_upgrade_copies_sqlite_first_and_an_older_program_refuses_a_newer_database(laptop, tmp_path):
+    assert list(laptop.home.glob("before-upgrade-*")) == []  # its backup did not upgrade it
+    upgraded = copy_of(laptop, tmp_path / "upgraded")
+    assert "before-upgrade-" in upgraded.attempt("status").stderr
+    [copy] = upgraded.home.glob("before-upgrade-*")
+    assert dump(upgraded, copy.name) == dump(laptop) != dump(upgraded)
+    with closing(sqlite3.connect(upgraded.home / "tiebreak.sqlite3")) as database, database:
+        database.execute("INSERT INTO django_migrations VALUES (NULL, 'jobs', '0999_later', '2030-01-01')")
+    assert "newer Tiebreak" in refusal(upgraded, "serve", "--port", upgraded.port)
 
 
 def test_the_copy_from_before_an_upgrade_goes_with_a_takedown(team, transactional_db, settings):

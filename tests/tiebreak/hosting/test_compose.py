@@ -151,7 +151,8 @@ def test_the_commands_run_a_team_server_from_an_empty_database(services, tmp_pat
 
         host.run("project", "create", "study")
         host.python("from tiebreak.jobs.lifecycle import *; start_job('snapshot', Project.objects.get(), {})")
-        wait_for(lambda: "Freeze" in browser.fetch("/status/").text)  # it fails, as there is no gold
+        wait_for(lambda: "(snapshot) is failed" in processes["worker-default"].log.read_text())  # there is no gold
+        assert "Freeze" in browser.fetch("/status/").text
         assert browser.fetch("/p/study/pool/?q=marmalade").ok
         assert browser.fetch(link, data={"username": "ada"}).status_code == 404
 
@@ -160,9 +161,12 @@ def test_the_commands_run_a_team_server_from_an_empty_database(services, tmp_pat
         assert "No “training” process" in refusal(host, "status", "--check", "training")
         assert "No worker is running for the queue “training”" in browser.fetch("/status/").text
 
+        redis.kill()
+        assert "Redis cannot be reached" in browser.fetch("/status/").text
+        wait_for(lambda: "celery" in processes["worker-default"].log.read_text())
+
         logs = "".join(file.read_text() for file in [*host.folder.glob("*.log"), postgres.folder / "log"])
         assert "GET /p/<slug>/pool/ gave 200" in logs
-        assert "(snapshot) is failed" in logs
         assert "violates not-null" in logs
         private = ["marmalade", PASSWORD, link.split("/")[-2], browser.kept["tiebreak"], "Traceback", *SECRETS.values()]
         assert [each for each in private if each in logs] == []

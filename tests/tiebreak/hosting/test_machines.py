@@ -1,6 +1,7 @@
 """Machines that share only PostgreSQL, Redis and a bucket."""
 
 import csv
+import re
 import signal
 from contextlib import closing
 
@@ -30,13 +31,13 @@ from annotation.projects import create_project; from annotation.schemes.loading 
 from modeling.runs.starting import plan_run, start_run; from tests.support.team import command
 project = create_project("study", *preset("olid"))
 command("import", "study", "posts.csv", "--label-column", "label")
-start_run(plan_run(project, "quick", folds=3), activate=True)
+start_run(plan_run(project, "quick", folds=2), activate=True)
 """
 SLOW_WORKER = """
 import time; from django.core.management import call_command
 from tiebreak.jobs.kinds import job_kind; from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.models import Project
-job_kind("nap", "Nap")(lambda job, progress, sleep=time.sleep: sleep(600))
+job_kind("nap", "Nap")(lambda job, progress, sleep=time.sleep: print("Napping", flush=True) or sleep(600))
 start_job("nap", Project.objects.get(), {})
 call_command("worker", "default")
 """
@@ -57,11 +58,8 @@ def test_two_workers_that_share_no_folder_train_one_run(tmp_path, own_postgres, 
         with (desk.folder / "posts.csv").open("w", newline="") as file:
             csv.writer(file).writerows([("text", "label"), *posts(180)])
         desk.python(START_RUN)
-        train = "SELECT state FROM jobs_job WHERE kind = 'train'"
-        wait_for(
-            lambda: ask(database, train)[0] in Job.State.values and ask(database, train)[0] not in Job.UNFINISHED, 300
-        )
-        assert ask(database, train) == ["done"], ask(database, "SELECT error FROM jobs_job")
+        wait_for(lambda: re.search(r"\(train\) is (done|failed)", "".join(w.log.read_text() for w in workers)), 300)
+        assert ask(database, "SELECT DISTINCT state || error FROM jobs_job") == ["done"]
         assert all("(train-piece) is done" in worker.log.read_text() for worker in workers)
         assert [path for each in (desk, *others) for path in each.home.glob("files/**/*") if path.is_file()] == []
 
@@ -72,19 +70,23 @@ def test_two_workers_that_share_no_folder_train_one_run(tmp_path, own_postgres, 
         # A worker that is told to stop gives its job back, and does not count it against the job.
         napping = background.start(desk, [*desk.program, "shell", "--no-imports", "--command", SLOW_WORKER])
         nap = "SELECT state || interruptions FROM jobs_job WHERE kind = 'nap'"
-        wait_for(lambda: ask(database, nap) == ["running0"])
+        wait_for(lambda: "Napping" in napping.log.read_text())
         napping.send_signal(signal.SIGTERM)
         assert (napping.wait(60), ask(database, nap)) == (0, ["queued0"])
 
-    wrong = {
-        "TIEBREAK_SECRET_KEY is not set": {"TIEBREAK_SECRET_KEY": ""},
-        "TIEBREAK_SECRET_KEY is not the one": {"TIEBREAK_SECRET_KEY": "another" * 8},
-        "keeps its files in s3://team/": {"TIEBREAK_STORAGE": ""},
-        "needs REDIS_URL": {"REDIS_URL": ""},
-    }
-    for number, (cause, mistake) in enumerate(wrong.items()):
-        stranger = machine(tmp_path / f"wrong{number}", database, redis.url, **shared | mistake)
-        assert cause in refusal(stranger, "worker", "training")
+        wrong = {
+            "TIEBREAK_SECRET_KEY is not set": {"TIEBREAK_SECRET_KEY": ""},
+            "TIEBREAK_SECRET_KEY is not the one": {"TIEBREAK_SECRET_KEY": "another" * 8},
+            "keeps its files in s3://team/": {"TIEBREAK_STORAGE": ""},
+            "needs REDIS_URL": {"REDIS_URL": ""},
+        }
+        for number, (cause, mistake) in enumerate(wrong.items()):
+            stranger = machine(tmp_path / f"wrong{number}", database, redis.url, **shared | mistake)
+            assert cause in refusal(stranger, "worker", "training")
+
+        ask(database, "INSERT INTO django_migrations VALUES (DEFAULT, 'jobs', '0999_later', now()) RETURNING id")
+        assert [worker.wait(120) for worker in workers] == [0, 0]
+        assert "newer Tiebreak" in workers[0].log.read_text()
 
 
 def test_an_upload_reaches_a_worker_through_the_bucket_and_leaves_no_copy(team, work, bucket, settings):
