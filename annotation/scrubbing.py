@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -9,7 +10,7 @@ from django.core.files.storage import default_storage
 from annotation.importing.uploads import discard_upload
 from collection.models import Post
 from collection.scanning import scan
-from collection.takedown import GONE, reworded
+from collection.takedown import DISTINCTIVE, GONE, reworded
 from collection.text.normalise import text_hash
 from tiebreak.files import delete_folder, stored_names
 from tiebreak.jobs.models import Job
@@ -19,29 +20,41 @@ from tiebreak.projects.models import Project
 QUOTED = re.compile("(?<=“)[^“”]+(?=”)")
 
 
-def clear_imports(project: Project, hashes: set[int], progress: Progress) -> None:
-    """Uploads that wait, what imports said about rows, and other posts' columns, such as the parent of a reply."""
-    discard_uploads(project)
-
-    def unquoted(string: str) -> str:
-        return QUOTED.sub(lambda quoted: GONE if text_hash(quoted[0]) in hashes else quoted[0], string)
-
-    for job in list(project.jobs.filter(kind="import").exclude(finished_at=None)):
-        told = {"result": job.result, "error": job.error, "log": job.log}
-        if (cleared := reworded(told, unquoted)) != told:
-            project.jobs.filter(pk=job.pk).update(**cleared)
-        if name := (job.result or {}).get("rejected_file"):
-            _reword_file(name, unquoted)
+def clear_jobs(project: Project, hashes: set[int]) -> None:
+    """What a job said about a row or a cell, and the examples that a draw was given."""
 
     def unless_gone(string: str) -> str:
         return GONE if text_hash(string) in hashes else string
 
-    with_columns = project.posts.filter(metadata__isnull=False)
+    def unquoted(string: str) -> str:
+        return QUOTED.sub(lambda quoted: unless_gone(quoted[0]), string)
+
+    jobs = project.jobs.filter(parent=None).exclude(kind="scrub")
+    for pk, arguments, result, error, log in list(jobs.values_list("pk", "arguments", "result", "error", "log")):
+        for field, told in {"result": result, "error": error, "log": log}.items():
+            if (cleared := reworded(told, unquoted)) != told:
+                jobs.filter(pk=pk).update(**{field: cleared})
+        if (examples := reworded(arguments.get("examples"), unless_gone)) != arguments.get("examples"):
+            jobs.filter(pk=pk).update(arguments=arguments | {"examples": examples})
+        if name := (result or {}).get("rejected_file"):
+            _reword_file(name, unquoted)
+
+
+def clear_columns(project: Project, hashes: set[int], progress: Progress) -> None:
+    """Other posts may carry the text, as a reply does its parent. A short one may be just a topic or a place."""
+
+    def cleared(cell: Any, least: int) -> Any:
+        return reworded(cell, lambda string: GONE if len(string) >= least and text_hash(string) in hashes else string)
+
     progress.step("Looking through other posts' columns")
-    for rows in scan(with_columns, "metadata", progress=progress):
-        for pk, metadata in rows:
-            if (columns := {name: reworded(cell, unless_gone) for name, cell in metadata.items()}) != metadata:
-                Post.objects.filter(pk=pk, taken_down_at=None).update(metadata=columns)
+    for rows in scan(project.posts.filter(metadata__isnull=False), "metadata", progress=progress):
+        for pk, before in rows:
+            after = {
+                name: cleared(cell, 1 if name == project.context_column else DISTINCTIVE)
+                for name, cell in before.items()
+            }
+            if after != before:
+                Post.objects.filter(pk=pk, taken_down_at=None).update(metadata=after)
 
 
 def discard_uploads(project: Project) -> None:
@@ -64,8 +77,7 @@ def _reword_file(name: str, change: Callable[[str], str]) -> None:
 
 def remove_project_files(project: Project) -> None:
     discard_uploads(project)
-    for folder in ("snapshots", "releases"):
-        delete_folder(f"{folder}/{project.pk}")
+    delete_folder(f"snapshots/{project.pk}")
     for result in project.jobs.filter(kind="import").values_list("result", flat=True):
         if name := (result or {}).get("rejected_file"):
             default_storage.delete(name)

@@ -74,10 +74,10 @@ class RunForm(ProjectChoice):
                     raise Refusal("That snapshot belongs to another project.")
                 own = data["own_recipe"]
                 recipe = (Path(own.name).stem, read_recipe(own.read(LARGEST + 1))) if own else data["recipe"]
-                choices = {name: data[name] for name in ("target", "folds", "vectors", "thesaurus")} | {
-                    "trusted": self.trusted
-                }
-                return plan_run(data["project"], recipe, data["snapshot"], seed=data["seed"] or 0, **choices)
+                choices = {name: data[name] for name in ("target", "folds", "vectors", "thesaurus")}
+                return plan_run(
+                    data["project"], recipe, data["snapshot"], seed=data["seed"] or 0, trusted=self.trusted, **choices
+                )
         return None
 
 

@@ -8,7 +8,7 @@ from django.urls import reverse_lazy
 from django.utils import timezone
 
 from annotation.models import Vote
-from annotation.scrubbing import clear_imports
+from annotation.scrubbing import clear_columns, clear_jobs, discard_uploads
 from annotation.takedown import clear_notes
 from collection.models import Removal
 from collection.takedown import POSTS_AT_ONCE, scrubbing, take_down
@@ -46,13 +46,16 @@ def scrub(job: Job, progress: Progress) -> dict[str, Any]:
 
 def _clear_files(project: Project, progress: Progress) -> None:
     pending = project.removals.filter(state=State.OUT_OF_POOL)
-    if rows := list(pending.values_list("pk", "post", "takedown", "text_hash", named=True)):
+    rows: list[Any] = list(pending.values_list("pk", "post", "takedown", "text_hash", named=True))
+    if rows:
         posts = [row.post for row in rows if row.post]
         for some in batches(posts):
             clear_notes(some)  # one may have been on its way
-        # Not for a stream's deletions, which would take each upload from under its preview.
+        clear_jobs(project, {row.text_hash for row in rows})
+        # Not for a stream's deletions, which would take each upload from under its preview, and read the pool all day.
         if asked_for := {row.text_hash for row in rows if row.takedown}:
-            clear_imports(project, asked_for, progress)
+            discard_uploads(project)
+            clear_columns(project, asked_for, progress)
         progress.step("Marking models")
         scrubbing.send(Removal, project=project, post_ids=posts)
         _advance([row.pk for row in rows], State.OUT_OF_FILES)

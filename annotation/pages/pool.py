@@ -103,7 +103,7 @@ def pool(request: ProjectRequest, project: Project) -> HttpResponse:
         return render(request, "annotation/_pool_rows.html", context)
     _keep_index_up(project)
     hidden = sum(origin.posts.count() for origin in project.origins.filter(pending=True))
-    size = project.posts.count() - hidden  # from an index alone; it includes posts that were taken down
+    size = project.posts.count() - project.removals.count() - hidden  # from indexes alone
     return render(request, "annotation/pool.html", context | {"size": size})
 
 

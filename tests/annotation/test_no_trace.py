@@ -25,6 +25,7 @@ from modeling.reports.scores import describe_run
 from tests.support.furnished import dispute, import_rows, rule, train_tiny
 from tests.support.learning import posts
 from tests.support.team import command
+from tiebreak.jobs.lifecycle import cancel_job, start_job
 from tiebreak.jobs.models import Job
 from tiebreak.sqlite import erasing
 
@@ -71,6 +72,7 @@ def test_the_text_leaves_every_place_that_held_it(team, work, tmp_path):
     rule(team, copy, f"“{WORD}” is an insult")
     Pick.objects.create(post=copy.post, sample=project.samples.create(seed=1), arm="lexicon", terms=[WORD])
     publish(project, f"An example:\n\n> {TEXT}", "", [team.round], 1)
+    cancel_job(start_job("sample", project, {"model": 1, "examples": [TEXT, "Another"]}))
     run = train_tiny(team)
     labels = [(record["id"], record["label"]) for record in frozen_records(run.snapshot)]
     manager.post("/p/study/import/", {"file": SimpleUploadedFile("waiting.csv", f'id,text\n9,"{TEXT}"\n'.encode())})

@@ -11,7 +11,7 @@ from collection.records import PostRecord
 from collection.takedown import take_down
 from tests.support.team import Team, command
 from tiebreak.jobs.models import Job
-from tiebreak.projects.models import Event
+from tiebreak.projects.models import Event, Project
 
 
 def test_an_open_item_leaves_the_queue_with_its_lease_and_prelabel(team):
@@ -98,3 +98,11 @@ def test_a_request_that_matches_nothing_is_refused_and_leaves_no_record(team):
     page = team.client(team.manager).post("/p/study/takedowns/", {"ids": " ", "confirm": 1})
     assert "Give the id of a post, or an author" in page.text
     assert not Takedown.objects.exists()
+
+
+def test_a_short_text_is_not_mistaken_for_another_posts_column(team):
+    add(team, ("1", "news", "ann"), ("2", "a reply", "bo"))
+    Project.objects.update(context_column="parent")
+    Post.objects.update(metadata={"topic": "news", "parent": "news"})
+    command("takedown", "study", "--id", "1")
+    assert Post.objects.get(key="2").metadata == {"topic": "news", "parent": "[taken down]"}

@@ -38,9 +38,15 @@ def forgive(counted: list[int]) -> None:
 
 
 def remember_browser(response: HttpResponseBase, user: User) -> None:
-    name = _cookie(user.username)
-    options = {"max_age": REMEMBERED, "secure": settings.SESSION_COOKIE_SECURE, "httponly": True, "samesite": "Lax"}
-    response.set_signed_cookie(name, secrets.token_hex(8), path="/sign-in/", **options)
+    response.set_signed_cookie(
+        _cookie(user.username),
+        secrets.token_hex(8),
+        max_age=REMEMBERED,
+        path="/sign-in/",
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
 
 
 def _reached(limits: dict[str, int], own: int) -> bool:

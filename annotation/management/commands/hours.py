@@ -17,7 +17,7 @@ class Command(TiebreakCommand):
         parser.add_argument("--out", type=Path, required=True, help="its extension gives the format")
 
     def run(self, **options: Any) -> Reply:
-        table, out = hours_table(project_named(options["slug"]), named=True), options["out"]
+        table, out = hours_table(project_named(options["slug"], even_archived=True), named=True), options["out"]
         with on_terminal() as progress:
             write_export(table, out, progress)
         return Reply({"file": str(out), "rows": table.written}, f"Wrote {table.written:,} rows to {out}.")

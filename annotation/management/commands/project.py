@@ -60,7 +60,7 @@ class Command(TiebreakCommand):
         return Reply(data, f"Created {project.slug}. Next: tiebreak import {project.slug} FILE")
 
 
-def _line(row: dict[str, Any]) -> str:
+def _line(row: Any) -> str:
     state = " (being deleted)" if row["deleting"] else " (archived)" if row["archived_at"] else ""
     return f"{row['slug']:<24} {row['language']:<4} {row['name']}{state}"
 

@@ -61,7 +61,7 @@ class Command(TiebreakCommand):
         send.add_argument("--dry-run", action="store_true", help="only count the posts")
 
     def run(self, **options: Any) -> Reply:
-        project, action = project_named(options["slug"]), options["action"]
+        project, action = project_named(options["slug"], even_archived=options["action"] == "list"), options["action"]
         if action == "list":
             rounds = [describe_round(round) for round in project.rounds.order_by("pk")]
             return Reply({"rounds": rounds}, "\n".join(map(_line, rounds)))

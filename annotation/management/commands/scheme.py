@@ -33,7 +33,7 @@ class Command(TiebreakCommand):
         load.add_argument("--dry-run", action="store_true", help="only say what would change")
 
     def run(self, **options: Any) -> Reply:
-        project = project_named(options["slug"])
+        project = project_named(options["slug"], even_archived=options["action"] == "show")
         if options["action"] == "load":
             return _load(project, options["file"], dict(options["map"] or ()), options["dry_run"])
         latest = current_version(project).number

@@ -52,7 +52,7 @@ class Command(TiebreakCommand):
                 _add_setting(action, name, field)
 
     def run(self, **options: Any) -> Reply:
-        project, action = project_named(options["slug"]), options["action"]
+        project, action = project_named(options["slug"], even_archived=options["action"] == "list"), options["action"]
         if action == "list":
             replies = [_report(source) for source in project.sources.order_by("name")]
             text = "\n".join(reply.text for reply in replies) or "No sources yet."

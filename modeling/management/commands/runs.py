@@ -48,7 +48,10 @@ class Command(TiebreakCommand):
         score.add_argument("--no-header", action="store_true")
 
     def run(self, **options: Any) -> Reply:
-        project, action = project_named(options["slug"]), options["action"]
+        project, action = (
+            project_named(options["slug"], even_archived=options["action"] in ("list", "show", "compare")),
+            options["action"],
+        )
         if action == "list":
             runs = list_runs(project)
             rows = [run | {"active": "yes" * run["active"], "macro_f1": None} | _scores(run) for run in runs]

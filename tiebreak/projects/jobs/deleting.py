@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import connection, models
-from django.db.models.deletion import get_candidate_relations_to_delete  # type: ignore[attr-defined]
+from django.db.models.deletion import get_candidate_relations_to_delete
 from django.utils import timezone
 
 from tiebreak.database import BATCH, among
@@ -51,6 +51,7 @@ def resume_deletions() -> None:
 
 
 def _purge_children(model: type[models.Model], pks: list[Any], progress: Progress) -> None:
+    relation: Any
     for relation in get_candidate_relations_to_delete(model._meta):
         if (model, relation.related_model) == (Project, Job):
             continue  # this job must outlast the rest
