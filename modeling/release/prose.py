@@ -82,7 +82,7 @@ class Prose:
     def prelabels(self) -> str:
         sway, cast = sway_of(self.contents.suggested), self.contents.cast_here.total()
         if not sway["shown"]:
-            return f"No first vote in Tiebreak was cast with a suggestion in view." if cast else ""
+            return "No first vote in Tiebreak was cast with a suggestion in view." if cast else ""
         use = (
             f"A model's suggestion was shown with {sway['shown']:,} of the {cast:,} votes cast in Tiebreak, never to "
             f"more than one annotator of a post, and {sway['accepted']:.1%} of those votes gave the suggested label."
