@@ -297,4 +297,4 @@ def test_only_x_ids_are_marked_as_such(load):
     tweet = [{"id_str": "1", "text": "a"}]
     load(tweet)
     load(tweet, "--id-prefix=old-")
-    assert list(Origin.objects.order_by("pk").values_list("platform", flat=True)) == ["x", "file"]
+    assert list(Origin.objects.order_by("pk").values_list("platform", flat=True)) == ["x", "x-file"]
