@@ -19,9 +19,10 @@ from modeling.runs.predicting import fill_prelabels
 from modeling.runs.starting import plan_run
 from modeling.runs.uploads import discard_upload, stashed
 from tiebreak.jobs.kinds import FanOut, chore, job_kind
-from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.lifecycle import keep_result, start_job
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+from tiebreak.projects.audit import record
 
 FEWEST_NEW, GROWTH = 25, 0.1  # gold labels since the last retraining: at least so many, and this share
 
@@ -46,8 +47,12 @@ def fill(job: Job, progress: Progress) -> dict[str, Any]:
 @job_kind("import-prelabels", "Import pre-labels", undo=discard_upload)
 def import_file(job: Job, progress: Progress) -> dict[str, Any]:
     with stashed(job) as path:
-        result = import_prelabels(job.project, path, progress, file=job.arguments["file"])
-    return result | _done(job, result["summary"])
+        if not job.result:
+            result = import_prelabels(job.project, path, progress, file=job.arguments["file"])
+            with transaction.atomic():
+                record(job.project, "pre-labels", result["summary"])
+                keep_result(job, result | _done(job, result["summary"]))
+    return dict(job.result or {})
 
 
 def discard_run(job: Job) -> None:

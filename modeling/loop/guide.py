@@ -46,6 +46,9 @@ def guide(frame: Frame, candidates: Numbers, caps: list[Cap]) -> tuple[list[int]
     if about_offence:
         positives = np.r_[having(offensive), examples]
         found, (scores, word_scores) = len(positives), ranker.fit(positives, having(harmless))
+        if aim == OFFENSIVE:  # the others need the scores as odds
+            telling = ranker.telltales(positives, having(harmless))
+            scores, word_scores = scores + ranker.posts @ telling, word_scores + telling
     how = {"aim": aim, "labels": len(labels), "terms": len(terms), "terms_hash": terms_hash(t.text for t in terms)}
     how["blind"] = not found and not (about_offence and pool.prior.any())
     if aim in scheme.answers:

@@ -15,7 +15,6 @@ from modeling.runs.files import spellings_of, whole_rows
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
-from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 from tiebreak.spreadsheets import unescape_cell
 
@@ -59,7 +58,6 @@ def import_prelabels(
     withheld = len(whole) - set_prelabels(project, whole, source)
     unknown, partial = len(said) - len(found), len(found) - len(whole)
     summary = f"Stored {len(whole):,} pre-labels from {table.name}."
-    record(project, "pre-labels", summary)
     notes = {"Withheld as doubtful": withheld, "Ids not in the pool": unknown, "Left out for no whole label": partial}
     summary += "".join(f" {note}: {count:,}." for note, count in notes.items() if count)
     return {"stored": len(whole), "withheld": withheld, "unknown": unknown, "partial": partial, "summary": summary}

@@ -70,6 +70,17 @@ class Ranker:
         word_scores = self.pool.features @ slopes + prior
         return self.posts @ word_scores + self.topics @ rest[:-1] + 10 * rest[-1], word_scores
 
+    def telltales(self, positives: Array, negatives: Array) -> Array:
+        """For each word: how much commoner its pieces are in the positives than in the pool.
+
+        Like naive Bayes, this needs fewer positives than the regression does.
+        """
+        pool = self.pool
+        found, missed = ((pool.posts[rows] @ pool.pieces).sign().sum(axis=0).A1 for rows in (positives, negatives))
+        lift = np.log1p(found**2 / (1 + found) / (0.5 + missed + 0.03 * pool.piece_counts))
+        scores: Array = 0.3 * (pool.pieces @ lift**2) / np.sqrt(pool.word_lengths)
+        return scores
+
     def explore(
         self, scores: Array, word_scores: Array, labelled: Array, candidates: Array, wanted: int
     ) -> Iterator[int]:

@@ -1,7 +1,8 @@
 """A pool as sets of words, and what is known of each word before any label. It knows nothing of Django."""
 
+import re
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from modeling.learning.profiles import Profile
 INCLUSIVE = 0.3  # what a term at a lexicon's wider level counts for
 COMMON = 0.001  # a term in this share of the pool counts half: offence is rare, so a common word is seldom a sign of it
 COMMON_FEELING = 0.01
+STARRED, STARS = re.compile(r"[^\W\d]\*(\*|[^\W\d])"), "***"  # a word that its author has masked counts as listed
 
 
 class Listed(NamedTuple):
@@ -41,9 +43,11 @@ class Vocabulary:
 
     def add(self, texts: Sequence[str]) -> None:
         number, openings = self._numbers.__getitem__, self._lengths_from.keys()
-        for words in Profile().tokenise(texts, self.language):
+        for text, words in zip(texts, Profile().tokenise(texts, self.language), strict=True):
             if not openings.isdisjoint(pairwise(words)):
                 words += ["".join(phrase) for phrase in self._phrases_in(words)]
+            if "*" in text and STARRED.search(text):
+                words.append(STARS)
             self._columns.extend(map(number, dict.fromkeys(words)))
             self._ends.append(len(self._columns))
 
@@ -62,6 +66,7 @@ class Vocabulary:
             for term, words in zip(self.terms, self._term_words, strict=True)
             for word, share in _shares(words)
         ]
+        listings.append((self._numbers[STARS], Listed(STARS, "", False), 1))
         words = list(self._numbers)
         posts = sparse.csr_matrix((cells, self._columns, self._ends), shape=(len(self._ends) - 1, len(words)))
         return Pool(posts, words, listings, self.language)
@@ -87,18 +92,16 @@ class Pool:
         common = 3 + COMMON * self.size
         rare = 1 / (1 + self.frequencies / common)
 
-        names = Counter(term.category for _, term, _ in listings).most_common(40)
-        columns = {name: column for column, (name, _) in enumerate(names)}
-        mass, categories = np.zeros(len(words)), sparse.dok_matrix((len(words), len(names) + 1), dtype=np.float32)
-        for word, term, share in listings:
-            mass[word] += share * (INCLUSIVE if term.inclusive else 1)
-            if share == 1:
-                categories[word, columns.get(term.category, len(names))] = rare[word]
+        rows, terms, shares = zip(*listings, strict=True)
+        mass = np.bincount(rows, np.where([term.inclusive for term in terms], INCLUSIVE, 1) * shares, len(words))
+        kinds = np.unique([term.category for term in terms], return_inverse=True)[1]
+        categories = sparse.csr_matrix((np.floor(shares), (rows, kinds)), (len(words), kinds.max() + 1)).sign()
 
         spaced = Symbols.characters([f" {word} " for word in words])
         pieces, pairs = spaced.count(3, 5).matrix.sign(), spaced.count(2, 2).matrix.sign()
         lengths = np.maximum(np.diff(pieces.indptr), 1)
         piece_counts = pieces.T @ self.frequencies
+        self.pieces, self.piece_counts, self.word_lengths = pieces, piece_counts, lengths
         listed = np.log1p(mass * rare)
         piece_mass = np.log1p(pieces.T @ mass / (1 + piece_counts / common))
         alike = (pieces @ piece_mass / lengths) ** 2 * np.sqrt(rare)  # spelt like listed words, as inflections are
@@ -112,7 +115,7 @@ class Pool:
             sparse.diags(0.5 * self.rarity),
             sparse.diags(2.2 * lengths**-0.65) @ pieces @ sparse.diags(self._rarity(piece_counts)),
             pairs @ sparse.diags(0.3 * self._rarity(pairs.T @ self.frequencies)),
-            0.5 * categories.tocsr(),
+            sparse.diags(0.5 * rare) @ categories,
             sparse.csr_matrix(np.c_[0.5 * signs, 0.15 * np.maximum(feeling, 0), np.full(len(words), 0.03)]),
         ]
         self.features = sparse.hstack([part.tocsr().astype(np.float32) for part in parts], "csr")

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
+from annotation.management.commands.sample import percent
 from annotation.prelabels import describe_prelabels, set_prelabelling
 from annotation.quality.sway import blind_agreement, describe_sway
 from annotation.quality.wording import interval, number
@@ -12,12 +13,9 @@ from modeling.loop.outside import import_prelabels
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.progress import on_terminal
 from tiebreak.projects.access import project_named
+from tiebreak.projects.audit import record
 
 READING = ("id_column", "label_columns", "confidence_column", "no_header")
-
-
-def percent(text: str) -> float:
-    return float(text.removesuffix("%")) / 100
 
 
 class Command(TiebreakCommand):
@@ -47,6 +45,7 @@ class Command(TiebreakCommand):
         if action == "import":
             with on_terminal() as progress:
                 result = import_prelabels(project, options["file"], progress, **{key: options[key] for key in READING})
+            record(project, "pre-labels", result["summary"])
             return Reply(result, result["summary"])
         if action == "set":
             set_prelabelling(project, retrain=options["retrain"], least_confidence=options["least_percent"])
