@@ -35,6 +35,7 @@ def set_prelabels(project: Project, suggestions: Iterable[Suggestion], source: s
     stale = Prelabel.objects.filter(post__project=project).exclude(source=source)
     for posts in batches(list(stale.values_list("pk", flat=True))):
         stale.filter(pk__in=among(posts), post__project__prelabelling__source=source).delete()
+    Prelabelling.objects.filter(project=project).update(filled_at=0)  # posts may have been queued meanwhile
     return shown
 
 

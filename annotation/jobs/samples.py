@@ -1,10 +1,10 @@
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.urls import reverse_lazy
 from django.utils import timezone
 
-from annotation.jobs.top_up import TRICKLE
 from annotation.models import Item, Round, TopUp
 from annotation.sampling.drawing import draw, undo_draw
 from annotation.sampling.report import describe_sample
@@ -17,6 +17,8 @@ from tiebreak.progress import Progress
 
 if TYPE_CHECKING:
     from collection.sampling.choosing import Guide
+
+RETRY_AFTER = timedelta(minutes=10)  # for a top-up that failed, or found nothing
 
 
 def undo_sample_job(job: Job) -> None:
@@ -34,7 +36,7 @@ def sample_job(job: Job, progress: Progress, guide: "Guide | None" = None) -> di
 def top_up_from_pools() -> None:
     for order in list(TopUp.objects.filter(project__archived_at=None).select_related("project", "job")):
         last, plan = order.job, Plan(**order.plan)
-        in_vain = last and not (last.result or {}).get("queued") and timezone.now() - last.created_at < TRICKLE
+        in_vain = last and not (last.result or {}).get("queued") and timezone.now() - last.created_at < RETRY_AFTER
         if in_vain or (last and not last.finished):
             continue
         rounds = Round.objects.filter(project=order.project, name=plan.round)
