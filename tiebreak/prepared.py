@@ -11,7 +11,7 @@ from functools import cache, lru_cache, wraps
 from itertools import count, islice
 from typing import Any, NamedTuple, TypeVar
 
-from django.core.exceptions import EmptyResultSet
+from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
@@ -35,8 +35,8 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
     @lru_cache(maxsize=256)
     def statement(sizes: tuple[int, ...], **shape: Any) -> Callable[[list[Any]], list[Row]]:
         blanks = map(_Blank, count())
-        stand_ins = [RawSQL(", ".join(["%s"] * size), list(islice(blanks, size))) if size else [] for size in sizes]
-        return _reader(build(*stand_ins, **shape))
+        stand_ins = [RawSQL(", ".join(["%s"] * size), list(islice(blanks, size))) for size in sizes]
+        return _reader(build(*(each if each.params else [] for each in stand_ins), **shape))
 
     @wraps(build)
     def rows(*values: Any, **shape: Any) -> list[Row]:
@@ -114,7 +114,7 @@ def save(row: Model, names: Iterable[str] | None = None) -> None:
         row.pk = cursor.fetchone()[0] if connection.vendor == "postgresql" else cursor.lastrowid
         _mark_stored(row)
     elif not cursor.rowcount:
-        raise row.DoesNotExist(f"{row!r} is no longer stored.")
+        raise ObjectDoesNotExist(f"{row!r} is no longer stored.")
 
 
 @lru_cache(maxsize=256)
@@ -123,7 +123,7 @@ def _write(model: type[Model], adding: bool, names: tuple[str, ...] | None) -> t
     every = [field for field in meta.concrete_fields if not field.primary_key]
     fields: list[Any] = every if names is None else [meta.get_field(name) for name in names]
     table, key, *columns = map(
-        connection.ops.quote_name, (meta.db_table, *(each.column for each in (meta.pk, *fields)))
+        connection.ops.quote_name, (meta.db_table, *(str(each.column) for each in (meta.pk, *fields)))
     )
     if not adding:
         return f"UPDATE {table} SET {', '.join(f'{column} = %s' for column in columns)} WHERE {key} = %s", fields

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection
 from django.db.models import F
 from django.utils import timezone
@@ -55,7 +56,7 @@ def test_save_writes_a_whole_row_or_the_named_fields(db):
     save(user)
     assert User.objects.get().first_name == "not saved"
     User.objects.all().delete()
-    with pytest.raises(User.DoesNotExist):
+    with pytest.raises(ObjectDoesNotExist):
         save(user)
 
 

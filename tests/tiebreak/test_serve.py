@@ -14,6 +14,10 @@ from tests.support.instance import wait_for
 from tiebreak.jobs.machine import this_machine
 
 ROOT = Path(__file__).parents[2]
+HEAVY = {
+    *("numpy", "pandas", "scipy", "sklearn", "statsmodels", "torch", "pyarrow", "celery", "sqlalchemy", "redis"),
+    *("tweepy", "mastodon", "boto3", "xlsxwriter", "jsonschema", "drf_spectacular.openapi"),
+}
 START_JOB = """
 from tiebreak.jobs.lifecycle import Job, Project, start_job
 start_job("snapshot", Project.objects.get(), {})
@@ -96,8 +100,19 @@ def test_a_mistake_is_one_line_on_standard_error(instance):
 
 
 def test_start_up_imports_nothing_heavy(instance):
-    loaded = instance.python("import sys, tiebreak.urls, tiebreak.jobs.kinds as k; k.chores(); print(*sys.modules)")
-    assert not {"numpy", "pandas", "scipy", "sklearn", "statsmodels", "torch", "celery", "tweepy"} & set(loaded.split())
+    steps = ("import tiebreak.jobs.kinds as kinds; kinds.chores()", "import tiebreak.serving, tiebreak.wsgi")
+    loaded = instance.python("import sys\n" + "\n".join(f"{step}; print(*sys.modules)" for step in steps))
+    for_a_job, for_the_server = (set(line.split()) for line in loaded.splitlines())
+    assert not HEAVY & for_the_server
+    assert not {"tiebreak.urls", "rest_framework", "requests"} & for_a_job
+
+
+def test_help_needs_no_django(instance):
+    instance.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    done = instance.attempt("--help")
+    assert "serve" in done.stdout
+    assert "tiebreak.home" in done.stderr
+    assert "django" not in done.stderr
 
 
 def test_the_wheel_works_from_any_folder(instance, tmp_path):

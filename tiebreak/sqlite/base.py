@@ -16,6 +16,8 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from tiebreak.sqlite.turns import give_way
+
 POLL_MS = 1
 TAKES_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 
@@ -28,6 +30,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.execute_wrappers.append(self._in_turn)
+
+    def commit(self) -> None:
+        give_way()  # while this one waits for the disk
+        super().commit()
 
     def close(self) -> None:
         super().close()
