@@ -36,7 +36,7 @@ def import_file(
     """If this raises, `tidy_up` must follow; the job's undo sees to that."""
     tidy_up(job)  # after a kill
     if job.result:
-        return job.result
+        return dict(job.result)
     project = job.project
     options.language = project.language
     round, version = round_named(project, options.round), current_version(project)
