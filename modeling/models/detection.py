@@ -1,8 +1,13 @@
+from typing import Any
+
 from django.db import models
+from django.dispatch import receiver
 from django.urls import reverse
 
 from annotation.models import Round
 from collection.models import Lexicon, Post, Source
+from collection.takedown import taken_down
+from collection.text.normalise import text_hash
 from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Project
 
@@ -83,3 +88,12 @@ class Flag(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["detection", "score"], name="flag_by_score")]
+
+
+@receiver(taken_down)
+def _let_go(post_ids: list[int], **_: Any) -> None:
+    """A detector's own state holds only the ids of posts."""
+    Flag.objects.filter(post__in=post_ids).delete()
+    posts = Post.objects.filter(pk__in=post_ids, project__in=Detection.objects.values("project"))
+    for project, text in posts.values_list("project", "text"):
+        Example.objects.filter(detection__project=project, text_hash=text_hash(text)).delete()

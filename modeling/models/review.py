@@ -1,6 +1,10 @@
+from typing import Any
+
 from django.db import models
+from django.dispatch import receiver
 
 from annotation.models import Item
+from collection.takedown import taken_down
 from tiebreak.projects.models import Project
 
 __all__ = ["Doubt", "LabelReview"]
@@ -26,3 +30,8 @@ class Doubt(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["review", "rank"], name="ranked_doubts")]
+
+
+@receiver(taken_down)
+def _let_go(post_ids: list[int], **_: Any) -> None:
+    Doubt.objects.filter(item__post__in=post_ids).delete()

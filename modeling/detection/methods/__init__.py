@@ -1,0 +1,1 @@
+"""The detectors. They work on plain values, and know nothing of Django."""
