@@ -21,9 +21,11 @@ PRESETS = {
     "xlm-r": "FacebookAI/xlm-roberta-base",
     "roberta": "FacebookAI/roberta-base",
     "minilm": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "labse": "sentence-transformers/LaBSE",
 }
-NATIVE = "native"  # the preset that suits the project's language
-NATIVE_PRESETS, ANY_LANGUAGE = {"en": "roberta"}, "xlm-r"
+NATIVE, NATIVE_SENTENCES = "native", "native-sentences"  # the presets that suit the project's language
+FOR_ENGLISH = {NATIVE: "roberta", NATIVE_SENTENCES: "minilm"}
+FOR_OTHER_LANGUAGES = {NATIVE: "xlm-r", NATIVE_SENTENCES: "labse"}
 SMALL_FILES = ["config.json", "tokenizer*", "special_tokens_map.json", "added_tokens.json", "vocab.*", "merges.txt"]
 SMALL_FILES += ["spiece.model", "spm.model", "sentencepiece.bpe.model", "bpe.codes"]
 WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")  # torch reads the second kind as tensors, never as code
@@ -42,8 +44,7 @@ def tidy(text: str) -> str:
 
 
 def full_name(encoder: str, language: str) -> str:
-    if encoder == NATIVE:
-        encoder = NATIVE_PRESETS.get(language.partition("-")[0], ANY_LANGUAGE)
+    encoder = (FOR_ENGLISH if language.partition("-")[0] == "en" else FOR_OTHER_LANGUAGES).get(encoder, encoder)
     return PRESETS.get(encoder, encoder)
 
 

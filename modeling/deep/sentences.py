@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from modeling.deep.cache import EmbeddingCache, key_of
-from modeling.deep.encoders import folder_of, full_name, revision_of, tidy
+from modeling.deep.encoders import NATIVE_SENTENCES, folder_of, full_name, revision_of, tidy
 from modeling.deep.session import current_session
 from modeling.learning.features import Measures
 from modeling.learning.ngrams import Array
@@ -26,7 +26,7 @@ SAVED_EVERY = 1000  # texts
 
 @dataclass(eq=False)
 class Sentences(Measures):
-    encoder: str = "minilm"
+    encoder: str = NATIVE_SENTENCES
 
     def learn(self, X: Texts, y: Array) -> Array:
         self.name_ = full_name(self.encoder, X.context.language)

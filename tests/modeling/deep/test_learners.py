@@ -111,6 +111,8 @@ def test_an_incomplete_folder_is_refused_by_name(encoder, tmp_path, missing):
 def test_the_native_encoder_follows_the_language():
     assert full_name("native", "en-GB") == "FacebookAI/roberta-base"
     assert full_name("native", "ta") == full_name("xlm-r", "en") == "FacebookAI/xlm-roberta-base"
+    assert full_name("native-sentences", "en") == full_name("minilm", "fa")
+    assert full_name("native-sentences", "fa") == "sentence-transformers/LaBSE"
 
 
 def test_names_and_links_are_masked():
