@@ -16,9 +16,8 @@ from modeling.review.sending import (
     open_doubts,
     ranking_table,
     send_doubts,
+    start_review,
 )
-from tiebreak.jobs.lifecycle import start_job
-from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
@@ -57,8 +56,7 @@ def doubts(request: ProjectRequest, project: Project) -> HttpResponseBase:
 @project_page(Can.MANAGE)
 @require_POST
 def rank(request: ProjectRequest, project: Project) -> HttpResponse:
-    running = project.jobs.filter(kind="review-labels", state__in=Job.UNFINISHED).first()
-    return redirect(running or start_job("review-labels", project, {}, request.user))
+    return redirect(start_review(project, request.user))
 
 
 @project_page(Can.MANAGE)

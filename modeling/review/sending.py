@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import F, QuerySet
 
 from annotation.gold.tables import Table, counted
@@ -12,10 +13,18 @@ from annotation.study.review import send_all_for_review
 from collection.models import Split
 from modeling.models import Doubt, LabelReview
 from tiebreak.errors import Refusal
+from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.models import Job
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 MOST_TO_SEND = 2000  # at a time
+
+
+def start_review(project: Project, user: User | None = None) -> Job:
+    """Or the one that is under way."""
+    running = project.jobs.filter(kind="review-labels", state__in=Job.UNFINISHED).first()
+    return running or start_job("review-labels", project, {}, user)
 
 
 def latest_review(project: Project) -> LabelReview:
