@@ -78,8 +78,8 @@ class Annotator:
         self.errors: Counter[str] = Counter()
 
     def work(self, began: float, seconds: float, pause: float) -> None:
-        """People arrive over the first `pause`, and each vote strays a little from the beat."""
-        arrival = began + self.chance.uniform(0, pause)
+        """People are not in step: they arrive over the time between two fetches, and each vote strays a little."""
+        arrival = began + self.chance.uniform(0, pause * math.ceil(self.batch / 2))
         with closing(self.client):
             time.sleep(max(arrival - time.monotonic(), 0))
             self.fetch()
