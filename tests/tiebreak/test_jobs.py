@@ -186,3 +186,13 @@ def test_commands_that_run_a_job_load_no_routes(instance):
     commands = [("project", "create", "s"), ("import", "s", str(file)), ("sample", "s", "--all"), ("snapshot", "s")]
     code = f"import sys, django.core.management as m; [m.call_command(*c) for c in {commands}]; print(*sys.modules)"
     assert "tiebreak.urls" not in instance.python(code).split()
+
+
+def test_a_jobs_page_goes_on_watching_after_the_server_was_away(team, visit, work):
+    job = start_job("test-square", team.project, {"number": 2})
+    page = visit(team.manager, job.get_absolute_url())
+    faults = [lambda route: route.abort(), lambda route: route.fulfill(status=503)]
+    page.route("**/jobs/*/", lambda route: faults.pop()(route) if faults else route.continue_())
+    wait_for(lambda: page.wait_for_timeout(50) or not faults)
+    work()
+    page.get_by_text("Done", exact=True).wait_for()
