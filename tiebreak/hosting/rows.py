@@ -35,7 +35,7 @@ def apps_after(migrations: Migrations) -> Apps:
     if migrations == known_migrations():
         return installed
     loader = MigrationLoader(None)
-    return loader.project_state([key for key in migrations if key in loader.graph.nodes]).apps  # type: ignore[arg-type]
+    return loader.project_state([key for key in migrations if key in loader.graph.nodes]).apps
 
 
 def tables_of(apps: Apps) -> dict[str, type[Model]]:
