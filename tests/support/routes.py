@@ -22,8 +22,7 @@ class Route:
 
     A keyword that names a method says who gets in by it; an answer of 400 counts as getting in. `query` and `body` are
     sent along, to the API as JSON unless `form` is set. `archived` says that the route may still write once the project
-    is archived. Every other keyword fills a part of the pattern, and `<slug>` fills itself. A regular
-    expression needs a whole `path`.
+    is archived. Every other keyword fills a part of the pattern, and `<slug>` fills itself.
     """
 
     def __init__(self, pattern, query="", body=None, form=False, archived=False, **more):

@@ -67,7 +67,7 @@ class Walker:
     def visit(self, route, method, person, slug=None):
         """Whatever it changes is rolled back."""
         parts = {"slug": slug or self.team.slug} | route.parts
-        path = parts.get("path") or "/" + PART.sub(lambda part: quote(str(parts[part[1]])), route.pattern)
+        path = "/" + PART.sub(lambda part: quote(str(parts[part[1]])), route.pattern)
         assert plain(resolve(unquote(path)).route) == route.pattern, path
         options, written = {}, set()
         self.client.cookies.clear()

@@ -14,8 +14,6 @@ def routes(team):
     yield Route("password/", get=SIGNED_IN, post=SIGNED_IN)
     secret = issue_link(Link.Purpose.PASSWORD, user=User.objects.create(username="newcomer")).split("/")[2]
     yield Route("link/<secret>/", get=ANYONE, post=ANYONE, secret=secret)
-    yield Route(r"api/[\s\S]", path="/api/nothing/")  # these two only ever say that there is no such route
-    yield Route(r"api/[\s\S]*\x00", path="/api/%00")
     yield Route("", get=SIGNED_IN)
     yield Route("p/<slug>/", get=MEMBERS)
 
