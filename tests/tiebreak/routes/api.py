@@ -1,3 +1,5 @@
+from django.utils import timezone
+
 from tests.support.routes import ADJUDICATORS, ANY_MANAGER, MANAGERS, MEMBERS, READERS, SIGNED_IN, Route
 from tiebreak.projects.models import Link
 from tiebreak.projects.tokens import issue_link, issue_token
@@ -92,3 +94,15 @@ def routes(team):
     yield api(
         "runs/<int:pk>/hatecheck/", get=READERS, post=MANAGERS, body={"file": Upload()}, form=True, pk=team.run.pk
     )
+
+    team.project.label_reviews.create(finished_at=timezone.now())
+    yield api("review/", get=READERS, post=MANAGERS)
+    yield api("review/doubts/", get=READERS, post=MANAGERS)
+    detection = team.project.detections.create(method="adaptive", minutes=2, size=100, round=team.round).pk
+    yield api("detections/", get=READERS, post=MANAGERS)
+    yield api("detections/<int:pk>/", get=READERS, delete=MANAGERS, pk=detection)
+    yield api("detections/<int:pk>/scores/", get=READERS, pk=detection)
+    yield api("detections/<int:pk>/send/", post=MANAGERS, body={"count": 1}, pk=detection)
+    yield api("detections/<int:pk>/keywords/", get=READERS, post=MANAGERS, body={"words": ["clown"]}, pk=detection)
+    for action in ("pause", "resume"):
+        yield api(f"detections/<int:pk>/{action}/", post=MANAGERS, pk=detection)
