@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 
 from tests.support.instance import Instance
@@ -23,6 +25,7 @@ CORPORA = [
     ("davidson/labeled_data.csv", ","),
     ("pars-off/Pars-OFF_levela_train.csv", ","),
 ]
+TAMIL = ("dravidian-codemix/tamil_offensive_full_dev.csv", "\t")  # it has no header
 QUERIES = ["", "q=the", "q=garden", "q=garden+monday", "q=%22you+the+of%22", "q=nowhereword", "q=دانشگاه"]
 QUERIES += ["sample=1", "state=open", "state=unqueued", "state=gold", "sample=1&q=the", "source=1"]
 BROWSE = """
@@ -47,19 +50,25 @@ print(json.dumps(times))
 """
 
 
-def write_pool(data: Path, out: Path, size: int) -> None:
+def spliced(data: Path, files: list[tuple[str, str]] = CORPORA) -> Iterator[str]:
     corpora = []
-    for name, delimiter in CORPORA:
+    for name, delimiter in files:
         with (data / name).open(encoding="utf-8-sig", newline="") as file:
-            corpora.append([row["tweet"].split() for row in csv.DictReader(file, delimiter=delimiter)])
+            rows = csv.DictReader(file, ["tweet"] if (name, delimiter) == TAMIL else None, delimiter=delimiter)
+            corpora.append([row["tweet"].split() for row in rows])
     lots, recent = random.Random(0), ["first"] * 1000
+    for number in count():
+        if lots.random() < 0.1:
+            yield lots.choice(["RT @someone: {}", "{} https://example.org/{}"]).format(lots.choice(recent), number)
+        else:
+            one, other = lots.choices(lots.choice(corpora), k=2)
+            text = recent[number % 1000] = " ".join(one[: len(one) // 2 + 1] + other[len(other) // 2 :])
+            yield text
+
+
+def write_pool(data: Path, out: Path, size: int) -> None:
     with out.open("w", encoding="utf-8") as file:
-        for number in range(size):
-            if lots.random() < 0.1:
-                text = lots.choice(["RT @someone: {}", "{} https://example.org/{}"]).format(lots.choice(recent), number)
-            else:
-                one, other = lots.choices(lots.choice(corpora), k=2)
-                text = recent[number % 1000] = " ".join(one[: len(one) // 2 + 1] + other[len(other) // 2 :])
+        for number, text in enumerate(islice(spliced(data), size)):
             file.write(json.dumps({"id": str(number), "text": text}, ensure_ascii=False) + "\n")
 
 

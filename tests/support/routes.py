@@ -4,6 +4,13 @@ Every module in `tests/tiebreak/routes/` has a function `routes(team)`, which ma
 yields a `Route` for each URL pattern. `team` is a `Team` with a little of everything: see furnished.py.
 """
 
+import re
+import runpy
+from pathlib import Path
+from urllib.parse import quote
+
+from django.urls import URLResolver, get_resolver
+
 ADMINS = frozenset({"admin"})
 MANAGERS = ADMINS | {"manager"}
 READERS = MANAGERS | {"researcher"}
@@ -15,6 +22,7 @@ SIGNED_IN = MEMBERS | ANY_MANAGER
 ANYONE = SIGNED_IN | {"stranger"}
 
 METHODS = ("get", "post", "put", "patch", "delete")
+PART = re.compile(r"<(?:\w+:)?(\w+)>")
 
 
 class Route:
@@ -30,3 +38,25 @@ class Route:
         self.archived = archived
         self.allowed = {method: frozenset(more.pop(method)) for method in METHODS if method in more}
         self.parts = more
+
+    def path(self, slug):
+        parts = {"slug": slug} | self.parts
+        return "/" + PART.sub(lambda part: quote(str(parts[part[1]])), self.pattern)
+
+
+def listed_routes(team):
+    files = sorted((Path(__file__).parents[1] / "tiebreak" / "routes").glob("*.py"))
+    return [route for file in files for route in runpy.run_path(str(file))["routes"](team)]
+
+
+def plain(pattern):
+    """The admin panel's regular expressions, written as paths."""
+    return re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", pattern).removeprefix("^").removesuffix("$")
+
+
+def patterns(among=None, prefix=""):
+    for each in get_resolver().url_patterns if among is None else among:
+        if isinstance(each, URLResolver):
+            yield from patterns(each.url_patterns, prefix + str(each.pattern).removeprefix("^"))
+        else:
+            yield plain(prefix + str(each.pattern).removeprefix("^"))

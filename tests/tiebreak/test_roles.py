@@ -1,44 +1,28 @@
 """Every route, as every kind of person. The modules in `routes/` say who gets in; a route that none lists fails."""
 
 import re
-import runpy
-from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import pytest
 from django.contrib.auth.models import Permission, User
 from django.db import connection, transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import resolve
 
 from tests.support.furnished import TYPED, furnish
-from tests.support.routes import METHODS
+from tests.support.routes import METHODS, listed_routes, patterns, plain
 from tests.support.team import Team
 from tiebreak.jobs.models import Job
 from tiebreak.projects.archiving import archive
 from tiebreak.projects.tokens import issue_token
 
 REFUSED = (401, 403, 404, 405)
-PART = re.compile(r"<(?:\w+:)?(\w+)>")
 WRITE = re.compile(r'\s*(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM) "?(\w+)')
 INLINE = re.compile(r"<script(?![^>]*(?: src=|application/json))|<style|<[^>]*\s(?:style|on[a-z]+)=[\"']")
 # What reading may leave behind: a job that freezes or packs, the record of who took what, and a count of losses.
 TRACES = {"jobs_job", "projects_event", "projects_token", "django_session"}
 TRACES |= {"annotation_export", "annotation_release", "annotation_snapshot"}
-
-
-def plain(pattern):
-    """The admin panel's regular expressions, written as paths."""
-    return re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", pattern).removeprefix("^").removesuffix("$")
-
-
-def patterns(among=None, prefix=""):
-    for each in get_resolver().url_patterns if among is None else among:
-        if isinstance(each, URLResolver):
-            yield from patterns(each.url_patterns, prefix + str(each.pattern).removeprefix("^"))
-        else:
-            yield plain(prefix + str(each.pattern).removeprefix("^"))
 
 
 class Visit(NamedTuple):
@@ -49,8 +33,7 @@ class Visit(NamedTuple):
 class Walker:
     def __init__(self, team):
         self.team, self.client, self.faults, self.markup_seen = team, Client(raise_request_exception=False), [], set()
-        files = sorted(Path(__file__).with_name("routes").glob("*.py"))
-        self.routes = [route for file in files for route in runpy.run_path(str(file))["routes"](team)]
+        self.routes = listed_routes(team)
         self.other = Team("elsewhere")
         people = {
             "annotator": team.annotators[0],
@@ -66,8 +49,7 @@ class Walker:
 
     def visit(self, route, method, person, slug=None):
         """Whatever it changes is rolled back."""
-        parts = {"slug": slug or self.team.slug} | route.parts
-        path = "/" + PART.sub(lambda part: quote(str(parts[part[1]])), route.pattern)
+        path = route.path(slug or self.team.slug)
         assert plain(resolve(unquote(path)).route) == route.pattern, path
         options, written = {}, set()
         self.client.cookies.clear()

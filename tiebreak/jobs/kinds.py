@@ -63,6 +63,11 @@ def kind_named(name: str) -> Kind:
     return _kinds[name]
 
 
+def kind_names() -> list[str]:
+    modules_in("jobs")
+    return list(_kinds)
+
+
 def chores() -> list[Callable[[], None]]:
     modules_in("jobs")
     return _chores
