@@ -26,10 +26,12 @@ def undo_sample_job(job: Job) -> None:
         undo_draw(sample)
 
 
-@job_kind("sample", "Draw a sample", undo=undo_sample_job)
-def sample_job(job: Job, progress: Progress, guide: "Guide | None" = None) -> dict[str, Any]:
+def draw_for(job: Job, progress: Progress, guide: "Guide | None" = None) -> dict[str, Any]:
     sample = draw(job.project, Plan(**job.arguments), progress, job, guide)
     return describe_sample(sample) | {"url": reverse_lazy("samples", args=[job.project.slug])}
+
+
+job_kind("sample", "Draw a sample", undo=undo_sample_job)(draw_for)
 
 
 @chore

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.urls import reverse_lazy
 
-from annotation.jobs.samples import sample_job, undo_sample_job
+from annotation.jobs.samples import draw_for, undo_sample_job
 from annotation.models import Prelabelling
 from annotation.quality.counts import item_counts
 from collection.sampling.plan import Plan
@@ -31,7 +31,7 @@ FEWEST_NEW, GROWTH = 25, 0.1  # gold labels since the last retraining: at least 
 def guided_sample(job: Job, progress: Progress) -> dict[str, Any]:
     from modeling.loop.guide import guide  # NumPy is slow to import
 
-    return sample_job(job, progress, guide)
+    return draw_for(job, progress, guide)
 
 
 def _done(job: Job, summary: str) -> dict[str, Any]:

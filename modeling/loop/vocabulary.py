@@ -4,15 +4,17 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from collection.text.tokens import ChunkCache
 from modeling.learning.ngrams import Array, Symbols
-from modeling.learning.profiles import Profile
+from modeling.learning.profiles import LETTER_RUN, LINK, MENTION, PROFILES
 
+GENERAL = PROFILES["general"]
 INCLUSIVE = 0.3  # what a term at a lexicon's wider level counts for
 COMMON = 0.001  # a term in this share of the pool counts half: offence is rare, so a common word is seldom a sign of it
 COMMON_FEELING = 0.01
@@ -27,6 +29,29 @@ class Listed(NamedTuple):
     inclusive: bool
 
 
+class Chunks(ChunkCache[tuple[str, ...]]):
+    """The general profile's words for each chunk between spaces, with short cuts for the long tail of a large pool."""
+
+    MOST = 600_000
+    ADDRESS = re.compile(r"(@\w+)|https?://[\w./-]*\w", re.ASCII)
+
+    def __init__(self) -> None:
+        super().__init__(self._cut)
+
+    @staticmethod
+    def _cut(chunk: str) -> tuple[str, ...]:
+        plain = chunk.isascii() and chunk.isalnum()
+        return (LETTER_RUN.sub(r"\1\1", chunk.lower()),) if plain else GENERAL._cut("", chunk)
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        if address := self.ADDRESS.fullmatch(chunk):  # most occur once, and would crowd out the words
+            return (MENTION if address[1] else LINK,)
+        return super().__missing__(chunk)
+
+    def words(self, text: str) -> list[str]:
+        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+
+
 class Vocabulary:
     """Add texts batch by batch, then call `close`. It keeps four bytes for each distinct word of a text."""
 
@@ -34,7 +59,8 @@ class Vocabulary:
         self.language, self.terms = language, terms
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self._columns, self._ends = array("i"), array("q", [0])
-        self._term_words = Profile().tokenise([term.text for term in terms], language)
+        self._chunks = Chunks()
+        self._term_words = [self._chunks.words(term.text) for term in terms]
         # A listed phrase counts as one more word, spelt as if it had no spaces.
         self._phrases = {tuple(words) for words in self._term_words if len(words) > 1}
         self._lengths_from: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
@@ -43,7 +69,8 @@ class Vocabulary:
 
     def add(self, texts: Sequence[str]) -> None:
         number, openings = self._numbers.__getitem__, self._lengths_from.keys()
-        for text, words in zip(texts, Profile().tokenise(texts, self.language), strict=True):
+        for text in texts:
+            words = self._chunks.words(text)
             if not openings.isdisjoint(pairwise(words)):
                 words += ["".join(phrase) for phrase in self._phrases_in(words)]
             if "*" in text and STARRED.search(text):
@@ -60,6 +87,7 @@ class Vocabulary:
         return [run for run in runs if run in self._phrases]
 
     def close(self) -> "Pool":
+        self._chunks.clear()
         cells = np.ones(len(self._columns), np.float32)
         listings = [
             (self._numbers[word], term, share)

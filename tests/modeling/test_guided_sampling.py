@@ -12,6 +12,8 @@ from annotation.sampling.yields import arm_yields
 from collection.lexicons.terms import Entry, create_lexicon
 from collection.models import Pick, Post
 from collection.splits import draw_split
+from modeling.learning.profiles import Profile
+from modeling.loop.vocabulary import Chunks
 from tests.support.team import Team, command
 from tiebreak.jobs.models import Job
 
@@ -185,3 +187,8 @@ def test_mistakes_are_named(db, words, message):
     Team()
     with pytest.raises(CommandError, match=message):
         command("sample", "study", *words)
+
+
+def test_the_short_cuts_give_the_words_of_the_general_profile():
+    text = "RT @a_1: @B2 SOoo 1000 @ é@x http://t.co/Ab1 https://x.org/a. http:// #BigFool &amp; می‌روم"
+    assert Chunks().words(text) == Profile().tokenise([text], "en")[0]
