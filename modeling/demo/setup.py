@@ -5,7 +5,7 @@ import sys
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.models import Item
+from annotation.models import Item, Prelabelling
 from annotation.projects import create_project
 from annotation.queue.lanes import FRESH_LANE
 from annotation.sampling.drawing import draw
@@ -52,6 +52,7 @@ def _build(visitor: User) -> Project:
     draw(project, Plan(random=180, lexicon="mild-insults", size=15, seed=1))
     work_through(project)
     draw(project, Plan(all=True, seed=1))
+    Prelabelling.objects.create(project=project, least_confidence=0.25)  # a model of so few posts is seldom sure
     # Chance decides which seat sees a pre-label, but a visitor should meet one soon.
     waiting = Item.objects.filter(round__project=project, lane=FRESH_LANE, suggestion_seat__isnull=False)
     waiting.filter(pk__in=waiting.order_by("rank")[1:3].values("pk")).update(suggestion_seat=0)

@@ -129,6 +129,7 @@ def test_the_whole_loop(instance, new_page, tmp_path):
     expect(admin.get_by_text("posts of the test split").first).to_be_visible()
 
     # 6. Pre-labels: of the two people who get a post, never both see one.
+    instance.run("prelabels", "set", "study", "--least-percent", 0)
     click(admin, "Activate")
     ready = "from annotation.models import Prelabel; print(Prelabel.objects.exists())"
     wait_for(lambda: instance.python(ready) == "True")
