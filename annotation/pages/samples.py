@@ -50,7 +50,10 @@ class DrawForm(forms.Form):
         help_text="Optional: texts like those to look for, one to a line.",
     )
     top_up_below = forms.IntegerField(
-        label="Draw again below this many open posts", min_value=1, max_value=MOST_OPEN, help_text="Empty: draw once."
+        label="Keep the queue topped up",
+        min_value=1,
+        max_value=MOST_OPEN,
+        help_text="Draw so again below this many open posts. Empty: draw once.",
     )
     round = forms.ChoiceField()
     seed = forms.IntegerField(min_value=0, help_text="Empty: a fresh one, which is recorded.")

@@ -38,5 +38,5 @@ def describe_top_up(project: Project) -> dict[str, Any] | None:
         return None
     plan = Plan(**order.plan)
     size = plan.random + plan.size + plan.model
-    summary = f"Whenever fewer than {order.below:,} posts are open in “{plan.round}”, {size:,} more are drawn."
+    summary = f"Whenever the open posts in “{plan.round}” fall below {order.below:,}, a draw of {size:,} follows."
     return {"plan": order.plan, "below": order.below, "error": order.job and order.job.error, "summary": summary}
