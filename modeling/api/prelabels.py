@@ -1,9 +1,11 @@
 from rest_framework import serializers
 
+from annotation.models import Round
 from annotation.prelabels import describe_prelabels, set_prelabelling
-from annotation.quality.sway import describe_sway
+from annotation.quality.sway import blind_agreement, describe_sway
+from annotation.queue.enqueue import round_named
 from modeling.runs.uploads import stash
-from tiebreak.api.fields import Switch
+from tiebreak.api.fields import Switch, text
 from tiebreak.api.routes import JOB, Call, Json, Routes
 from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can
@@ -11,6 +13,7 @@ from tiebreak.projects.access import Can
 routes = Routes("Pre-labels")
 PRELABELS: Json = {"source": str | None, "least_confidence": float, "retrain": bool, "last_retraining": str | None}
 PRELABELS |= {"waiting": int, "ready": int, "withheld": int}
+SWAY: Json = {"shown": int, "items": int, "sway": float | None, "test_agreement": [Json]}
 SETTINGS: Json = {
     "retrain": Switch(required=False, help_text="Retrain the quick model as gold grows."),
     "least_confidence": serializers.FloatField(required=False, help_text="From 0 to 1. Less sure ones are withheld."),
@@ -36,10 +39,11 @@ def import_prelabels(call: Call) -> Job:
     return call.start("import-prelabels", stash(call.asked["file"]))
 
 
-@routes.get("sway/", Can.READ, gives={"shown": int, "items": int, "sway": float | None})
+@routes.get("sway/", Can.READ, {"round": text("Of `test_agreement`.", default=Round.MAIN)}, SWAY)
 def read_sway(call: Call) -> Json:
-    """How far suggestions sway people, and the time that they save."""
-    return describe_sway(call.project)
+    """How far suggestions sway people, the time that they save, and agreement where nobody sees one."""
+    blind = blind_agreement(round_named(call.project, call.asked["round"]))
+    return describe_sway(call.project) | {"test_agreement": blind}
 
 
 urlpatterns = routes.patterns()

@@ -9,10 +9,9 @@ from collection.records import LONGEST_TEXT
 from modeling.forms import RunForm
 from modeling.learning.catalogue import TARGETS, built_in
 from modeling.models import Run
-from modeling.pages.runs import download_lines
-from modeling.reports.items import compare_runs, describe_comparison, item_rows
+from modeling.reports import downloads
+from modeling.reports.items import compare_runs, describe_comparison
 from modeling.reports.scores import describe_run, outline_run
-from modeling.reports.tables import csv_lines
 from modeling.runs import predicting, starting
 from modeling.runs.uploads import stash
 from tiebreak.api.fields import Switch, choice, like_form, text, whole
@@ -88,7 +87,7 @@ def read_run(call: Call, pk: int) -> Json:
 @routes.get("runs/<int:pk>/predictions/", Can.READ, gives=bytes)
 def download_predictions(call: Call, pk: int) -> HttpResponseBase:
     """What a run's models said of each post that they were scored on, as CSV."""
-    return download_lines(f"{call.project.slug}-run-{pk}-predictions.csv", csv_lines(item_rows(_finished(call, pk))))
+    return downloads.download_predictions(_finished(call, pk))
 
 
 @routes.get("runs/<int:pk>/compare/", Can.READ, {"other": whole()}, {"levels": [Json]})

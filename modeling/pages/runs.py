@@ -1,27 +1,22 @@
-import codecs
-from collections.abc import Iterable
-from itertools import chain
-
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from modeling.forms import OutsideForm, TryForm
 from modeling.models import Run
-from modeling.reports.items import compare_runs, item_rows
+from modeling.reports.downloads import download_lines, download_predictions
+from modeling.reports.items import compare_runs
 from modeling.reports.page import chosen_level, report_context
 from modeling.reports.scores import tables_of
-from modeling.reports.tables import Table, csv_lines
+from modeling.reports.tables import Table
 from modeling.runs.predicting import deactivate, predict, require_model
 from modeling.runs.starting import next_seeds, repeat_run
 from modeling.runs.uploads import stash
-from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import cancel_job, start_job
 from tiebreak.jobs.models import Job
@@ -114,15 +109,6 @@ def try_it(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     return render(request, "modeling/_prediction.html", {"prediction": prediction, "form": form})
 
 
-def download_lines(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
-    is_csv = name.endswith(".csv")
-    chunks = chain([codecs.BOM_UTF8] * is_csv, ("".join(batch).encode() for batch in batches(lines)))
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(
-        chunks, content_type=f"text/{'csv' if is_csv else 'x-tex'}; charset=utf-8", headers=headers
-    )
-
-
 def _table_download(table: Table | None, name: str, extension: str) -> StreamingHttpResponse:
     if not table or extension not in ("csv", "tex"):
         raise Http404
@@ -134,7 +120,7 @@ def download(request: ProjectRequest, project: Project, pk: int, table: str, ext
     run = _finished(project, pk)
     name = f"{project.slug}-run-{pk}-{table}"
     if (table, extension) == ("predictions", "csv"):
-        return download_lines(f"{name}.csv", csv_lines(item_rows(run)))
+        return download_predictions(run)
     tables = tables_of(run, chosen_level(request, run), request.GET.get("model"))
     return _table_download(tables.get(table), name, extension)
 

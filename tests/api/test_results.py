@@ -49,6 +49,7 @@ def test_runs(api):
     assert (run["active"], run["models"][0]["levels"][0]["macro_f1"] > 0.9) == (True, True)
     assert api("post", "predict/", texts=["darn rubbish"])["predictions"][0]["label"] == "OFF/UNT"
     assert len(api("get", f"{address}predictions/").splitlines()) > 35
+    assert api("get", "audit-log/")["results"][0]["detail"] == f"Exported the predictions of run {run['run']}."
 
     guesses = "id,label\n" + "".join(f"{n},NOT\n" for n in range(0, 105, 3))
     api.result(api("post", "runs/outside/", file=("mine.csv", guesses.encode()), snapshot=run["snapshot"]))
@@ -73,4 +74,5 @@ def test_prelabels_and_topping_up(team, api):
     api.result(api("post", "prelabels/", file=("mine.csv", rows.encode())))
     ready = api("get", "prelabels/")["ready"]
     assert api("patch", "prelabels/", least_confidence=0.8)["withheld"] == ready > 0
-    assert api("get", "sway/")["shown"] == 0
+    sway = api("get", "sway/")
+    assert (sway["shown"], sway["test_agreement"][0]["level"]) == (0, "A")

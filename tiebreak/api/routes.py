@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
@@ -24,6 +23,7 @@ from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can, enter
 from tiebreak.projects.models import Project
+from tiebreak.web import public_url
 
 # A reply's shape is a type, a list of one shape, or a dict of shapes in which a key that may be absent ends in "?".
 Shape = Any
@@ -58,7 +58,7 @@ class Call:
     asked: Json
 
     def url(self, address: str) -> str:
-        return settings.PUBLIC_URL + address if settings.PUBLIC_URL else self.request.build_absolute_uri(address)
+        return public_url(self.request, address)
 
     def page(
         self, rows: QuerySet[Any], describe: Callable[[Any], Any], newest_first: bool = False, key: str = "pk"
