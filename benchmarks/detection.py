@@ -66,15 +66,16 @@ def detect(corpus: str, seed: int, data: Path, folder: Path, everything: bool):
     if everything:
         olid = random.Random(seed).sample([text for text, label in labelled("olid", data) if label], EXAMPLES)
         runs += [(f"{method}, examples from OLID", method, olid) for method in ACROSS]
-        yield (
-            "adaptive, with feedback",
-            scores(stream.offensive, with_feedback(stream, matcher.terms, LANGUAGES[corpus])),
-        )
     for name, method, examples in runs:
         positives, out = write(folder / "positives.jsonl", ({"text": text} for text in examples)), folder / "out.jsonl"
         tiebreak("detect", slug, "--positives", positives, "--lexicon", "hurtlex", "--method", method, "--out", out)
         flags = {int(row["id"]): row["flagged"] for row in read(out)}
         yield name, scores(stream.offensive, [flags[row] for row in range(len(stream.texts))])
+    if everything:
+        yield (
+            "adaptive, with feedback",
+            scores(stream.offensive, with_feedback(stream, matcher.terms, LANGUAGES[corpus])),
+        )
 
 
 def review(corpus: str, seed: int, data: Path, folder: Path) -> float:

@@ -16,7 +16,7 @@ from modeling.learning.ngrams import Array
 
 TOP_TERMS = 20
 MOST_STEPS, SETTLED = 30, 1e-3
-FEWEST_POSITIVES, LEAST_LIFT = 2, 5  # for a word to be offered
+FEWEST_POSITIVES, LEAST_LIFT = 3, 5  # for a word to be offered
 
 
 class Emerging(TermDetector):
