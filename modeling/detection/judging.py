@@ -83,6 +83,9 @@ def texts_of(ids: Array) -> list[str]:
 
 
 def _detector(detection: Detection) -> Detector:
+    """As it was after the last stored session. Later flags are from a job that died."""
+    for pks in batches(list(detection.flags.filter(session__gt=detection.session_count).values_list("pk", flat=True))):
+        Flag.objects.filter(pk__in=among(pks)).delete()
     examples = list(detection.examples.order_by("pk").values_list("text", flat=True))
     require_enough(len(examples))
     keywords = active_terms(detection.lexicon) if detection.lexicon else {}
@@ -116,9 +119,11 @@ def _judge(detection: Detection, detector: Detector, ids: Array, times: Array, s
         "memory": memory.getvalue(),
         "judged_at": timezone.now(),
     }
+    for batch in batches(flags):  # apart, since there may be enough of them to hold up a vote
+        with transaction.atomic():
+            insert_rows(Flag, ("post_id", "session", "score"), batch, detection_id=detection.pk)
     with transaction.atomic():
         if not Detection.objects.filter(pk=detection.pk, session_count=detection.session_count).update(**changes):
             raise Refusal(f"{detection} was removed, or another worker has taken it over.")
         StreamSession.objects.bulk_create(rows)
-        insert_rows(Flag, ("post_id", "session", "score"), flags, detection_id=detection.pk)
     vars(detection).update(changes)

@@ -142,7 +142,8 @@ def test_a_cancelled_turn_pauses_and_a_cancelled_pool_can_be_finished(team):
             command("detection", "remove", team.slug, detection.pk)
         cancel_job(detection.job)
         assert command("detection", "list", team.slug)["detections"][-1]["state"] == state
-    assert command("detection", "resume", team.slug)["posts"] == 400
+    detection.flags.create(post=team.project.posts.first(), session=1, score=1)  # left by a job that died
+    assert command("detection", "resume", team.slug)["flagged"] == Flag.objects.count() == 16
     command("detection", "remove", team.slug, detection.pk)
     assert (Detection.objects.count(), Flag.objects.count()) == (1, 0)
 
