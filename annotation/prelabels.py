@@ -82,15 +82,22 @@ def set_prelabelling(project: Project, *, retrain: bool | None = None, least_con
         record(project, "pre-labels", f"Switched retraining {'on' if retrain else 'off'}.")
 
 
-def describe_prelabels(project: Project) -> dict[str, Any]:
-    """The settings, and the open posts that may show a suggestion."""
-    row = prelabelling_of(project)
-    counts = posts_to_prelabel(project).aggregate(
+def count_prelabels(project: Project, *settings: Any) -> dict[str, int]:
+    """The open posts that may show a suggestion. `settings` only tell kept counts apart."""
+    return posts_to_prelabel(project).aggregate(
         waiting=Count("pk"),
         ready=Count("pk", filter=Q(prelabel__withheld=False)),
         withheld=Count("pk", filter=Q(prelabel__withheld=True)),
     )
+
+
+def describe_prelabels(project: Project) -> dict[str, Any]:
+    return describe_prelabelling(project) | count_prelabels(project)
+
+
+def describe_prelabelling(project: Project) -> dict[str, Any]:
+    row = prelabelling_of(project)
     job = row.retrain_job
     latest = job and (job.error or (job.result or {}).get("summary") or f"It is {job.state}.")
     settings = {"source": row.source or None, "least_confidence": row.least_confidence, "retrain": row.retrain}
-    return settings | counts | {"last_retraining": latest}
+    return settings | {"last_retraining": latest}

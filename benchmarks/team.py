@@ -32,28 +32,13 @@ LABELS = ("NOT", "NOT", "NOT", "OFF/UNT", "OFF/TIN/IND", "OFF/TIN/GRP")
 SLIPS = 0.15  # the share of votes cast at random, which brings tie-breaks and disputes
 CSRF = "benchmark".ljust(32, "0")
 SET_UP = """
-import io, random
-from django.core.management import call_command
 from django.contrib.auth.models import User
-from django.db import connection
 from django.test import Client
-from annotation.queue.enqueue import enqueue, round_named
-from collection.models import Origin, Post
-from collection.posts import post_rows, store_posts
-from collection.records import PostRecord
-from collection.scanning import scan
-from tiebreak.database import batches
-from tiebreak.projects.models import Project
+from annotation.models import Round
+from tests.support.simulated import simulate
 
-call_command("project", "create", "bench", stdout=io.StringIO())
-project, chance = Project.objects.get(), random.Random(0)
-origin, words = Origin.objects.create(project=project, name="made up"), [f"word{n}" for n in range(5000)]
-for numbers in batches(range(ITEMS), 10_000):
-    records = [PostRecord(str(number), " ".join(chance.choices(words, k=14))) for number in numbers]
-    store_posts(origin, post_rows(project, records))
-for posts in scan(Post.objects.all(), size=10_000):
-    enqueue(round_named(project), [(post, "all") for (post,) in posts], chance)
-connection.cursor().execute("VACUUM ANALYZE")
+simulate(round := Round.objects.get(), ITEMS)
+project = round.project
 for number in range(PEOPLE):
     user, client = User.objects.create(username=f"annotator{number}"), Client()
     project.members.create(user=user, role="annotator")
@@ -131,6 +116,8 @@ def percentiles(times: list[float]) -> dict[str, float]:
 def measure(instance: Instance, database_url: str, options: argparse.Namespace) -> dict:
     began = time.monotonic()
     print(f"Queueing {options.items:,} posts", file=sys.stderr)
+    instance.run("project", "create", "bench")
+    instance.environment["PYTHONPATH"] = str(Path(__file__).parents[1])
     script = f"ITEMS, PEOPLE = {options.items}, {options.annotators}\n{SET_UP}"
     cookies = instance.python(script, timeout=3600).splitlines()
     instance.start()

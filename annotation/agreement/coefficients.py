@@ -6,6 +6,9 @@ pattern. Every row has two votes or more.
 An interval spans two from the delta method: the textbook one, and the one after adding about two imaginary items that
 agree and two that do not, as Agresti and Coull do for a proportion. The first alone is far too narrow for a rare class
 or a small sample, or has no width at all. The second alone sits too high where agreement on a rare class is poor.
+
+Without `library`, the same value comes from the formulas here. Pages ask for that, since statsmodels takes seconds to
+import and krippendorff up to 5 ms for each figure.
 """
 
 from collections.abc import Callable
@@ -36,11 +39,11 @@ def raw_agreement(votes: Array, items: Array) -> Estimate | None:
     return _estimate(_raw, votes, items, floor=0) if items.any() else None
 
 
-def fleiss_kappa(votes: Array, items: Array) -> Estimate | None:
+def fleiss_kappa(votes: Array, items: Array, library: bool = True) -> Estimate | None:
     """Where the number of votes varies, this is Gwet's generalisation."""
     if _classes_used(votes) < 2:
         return None
-    if _is_small(votes, items) and np.ptp(votes.sum(1)) == 0:
+    if library and _is_small(votes, items) and np.ptp(votes.sum(1)) == 0:
         from statsmodels.stats import inter_rater
 
         return _estimate(_fleiss, votes, items, inter_rater.fleiss_kappa(_row_per_item(votes, items)))
@@ -48,7 +51,6 @@ def fleiss_kappa(votes: Array, items: Array) -> Estimate | None:
 
 
 def krippendorff_alpha(votes: Array, items: Array, ordinal: bool = False, library: bool = True) -> Estimate | None:
-    """The many small figures of a page skip the library, which takes up to 5 ms for each."""
     if _classes_used(votes) < 2:
         return None
     value = None
@@ -70,16 +72,18 @@ def specific_agreement(votes: Array, items: Array) -> Estimate | None:
     return _estimate(_specific, votes, items, floor=0) if votes[:, 0].any() else None
 
 
-def cohen_kappa(table: Array) -> Estimate | None:
+def cohen_kappa(table: Array, library: bool = True) -> Estimate | None:
     """`table` counts items by one person's answer (rows) and the other's (columns)."""
-    from statsmodels.stats import inter_rater
-
     used = np.flatnonzero(table.sum(0) + table.sum(1))
     if len(used) < 2:
         return None
     table, same = table[used][:, used], np.eye(len(used))
     imaginary = IMAGINARY_ITEMS / 2 / len(used) * (same + (1 - same) / (len(used) - 1))
     plain, padded = (_delta_method(_cohen(cells), cells.ravel()) for cells in (table, table + imaginary))
+    if not library:
+        return _spanning(plain.value, plain, padded, -1)
+    from statsmodels.stats import inter_rater
+
     return _spanning(inter_rater.cohens_kappa(table, return_results=False), plain, padded, -1)
 
 

@@ -47,12 +47,12 @@ class Comparison:
             alpha=coefficients.krippendorff_alpha(self.votes, self.items, self.level.ordered, library),
         )
 
-    def summary(self) -> Figures:
+    def summary(self, library: bool = True) -> Figures:
         level, votes, items = self.level, self.votes, self.items
         metric = "ordinal" if level.ordered else "nominal"
         about = {"level": level.name, "heading": level.heading, "title": level.title, "metric": metric}
-        more = flat(fleiss=coefficients.fleiss_kappa(votes, items), ac1=coefficients.gwet_ac1(votes, items))
-        return about | self.brief(library=True) | more | {"votes": int(items @ votes.sum(1))}
+        more = flat(fleiss=coefficients.fleiss_kappa(votes, items, library), ac1=coefficients.gwet_ac1(votes, items))
+        return about | self.brief(library) | more | {"votes": int(items @ votes.sum(1))}
 
     def by_class(self) -> list[Figures]:
         """Each class against all the others."""
@@ -86,10 +86,10 @@ def pair_table(level: Level, labels: Mapping[tuple[str, str], int]) -> tuple[lis
     return list(columns), table
 
 
-def pair_figures(table: Array) -> Figures:
+def pair_figures(table: Array, library: bool = True) -> Figures:
     items, same = table.sum(), table.trace()
     percent = coefficients.raw_agreement(np.array([[2.0, 0], [1, 1]]), np.array([same, items - same]))
-    return {"items": int(items)} | flat(percent=percent, cohen=coefficients.cohen_kappa(table))
+    return {"items": int(items)} | flat(percent=percent, cohen=coefficients.cohen_kappa(table, library))
 
 
 def _columns(level: Level, seen: Iterable[str]) -> dict[str, int]:

@@ -1,3 +1,4 @@
+from annotation.kept import recent
 from annotation.models import Round
 from annotation.quality.agreement import MOST_PEOPLE, agreement_report
 from annotation.quality.annotators import annotators_report
@@ -26,7 +27,7 @@ def read_agreement(call: Call) -> Json:
 @routes.get("annotators/", Can.READ, {"round": text(default=""), "level": text(default="A")}, {"annotators": [Json]})
 def read_annotators(call: Call) -> Json:
     """Each annotator's figures. Researchers see pseudonyms."""
-    return annotators_report(call.project, **call.asked, named=Can.MANAGE.held_by(call.role))
+    return annotators_report(call.project, **call.asked, named=Can.MANAGE.held_by(call.role), get=recent)
 
 
 @routes.get("hours/", Can.READ, gives={"days": [Json]})

@@ -10,12 +10,13 @@ from rest_framework import serializers
 
 from annotation.importing.options import ImportOptions, meaning
 from annotation.importing.uploads import save_upload
+from annotation.kept import recent
 from annotation.models import Item
 from annotation.pages.importing import rejected_rows_of
 from annotation.pages.pool import STATES, PoolForm, find_posts
 from annotation.sampling import top_up
 from annotation.sampling.drawing import check_plan
-from annotation.sampling.prevalence import prevalence
+from annotation.sampling.prevalence import find_prevalence
 from annotation.sampling.report import describe_sample
 from annotation.sampling.yields import arm_yields
 from collection.files.rows import DELIMITERS, FORMATS, QUOTINGS
@@ -134,7 +135,8 @@ def stop_top_up(call: Call) -> None:
 @routes.get("prevalence/", Can.READ, gives={"share": float | None, "declined": str, "arms": [Json]})
 def read_prevalence(call: Call) -> Json:
     """The estimated offensive share of the pool, and that of each sampling arm."""
-    return asdict(prevalence(call.project)) | {"arms": arm_yields(call.project)}
+    found = find_prevalence(call.project, recent)
+    return asdict(found.figures) | {"as_of": found.as_of, "arms": arm_yields(call.project)}
 
 
 urlpatterns = routes.patterns()

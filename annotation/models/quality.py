@@ -1,8 +1,10 @@
 from django.db import models
 
 from annotation.models.study import Round
+from tiebreak.jobs.models import Job
+from tiebreak.projects.models import Project
 
-__all__ = ["Tally"]
+__all__ = ["KeptFigures", "Tally"]
 
 
 class Tally(models.Model):
@@ -29,3 +31,19 @@ class Tally(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["round", "kind", "major", "minor"], name="tally_by_kind")]
+
+
+class KeptFigures(models.Model):
+    """What a worker last made for a page of a large project. See `annotation.kept`."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=16, help_text="A hash of the work, its arguments and the scheme's version.")
+    work = models.CharField(max_length=200)
+    arguments = models.JSONField()
+    figures = models.TextField(default="null", help_text="JSON, as text, since PostgreSQL would reorder its keys.")
+    as_of = models.DateTimeField(null=True)
+    fresh_until = models.DateTimeField(null=True)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="figures_kept_once")]

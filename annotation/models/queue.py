@@ -144,6 +144,10 @@ class Vote(models.Model):
             models.UniqueConstraint(fields=["item", "annotator", "revision"], name="numbered_revisions"),
             models.UniqueConstraint(fields=["item", "seat"], condition=Q(standing=True), name="one_vote_per_seat"),
         ]
+        indexes = [  # for one person's label mix and median time, without reading their votes
+            models.Index(fields=["annotator", "label", "item"], condition=Q(standing=True), name="vote_by_label"),
+            models.Index(fields=["annotator", "seconds", "item"], condition=Q(standing=True), name="vote_by_seconds"),
+        ]
 
 
 class Adjudication(models.Model):

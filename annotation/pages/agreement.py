@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
@@ -66,7 +65,9 @@ def agreement_page(request: ProjectRequest, project: Project) -> HttpResponse:
             "selection": selection,
             "agreement": agreement,
             "level": level,
-            "levels": [compare(one, agreement.patterns).summary() for one in distinct_levels(agreement.scheme)],
+            "levels": [
+                compare(one, agreement.patterns).summary(library=False) for one in distinct_levels(agreement.scheme)
+            ],
             "classes": comparison.by_class() if comparison.item_count else [],
             "matrix": _matrix(**comparison.confusion()),
             "everyone": [(str(pk), name, pk in people) for pk, name in selection.by_name(agreement.people).items()],
@@ -138,13 +139,13 @@ def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
     before = request.GET.get("before", "")
     if not {cell.row, cell.column} <= {*cell.level.classes, *agreement.scheme.answers} or len(before) > 18:
         raise Http404("No such cell.")
-    items = agreement.items().filter(pk__lt=int(before)) if before.isdecimal() else agreement.items()
+    items = agreement.items()
     in_any_round = Item.objects.filter(round__in=selection.rounds)
     stays_blind = any(labellers(round).contains(request.user) for round in selection.rounds)
     if stays_blind:
         items = items.exclude(Exists(in_any_round.filter(post=OuterRef("post"), state__in=UNFINISHED)))
-    found = list(islice(cell.search(items, agreement.scheme), POSTS_PER_PAGE + 1))
-    shown = Item.objects.filter(pk__in=found[:POSTS_PER_PAGE])
+    found, older = cell.search(items, agreement.scheme, POSTS_PER_PAGE, int(before) if before.isdecimal() else None)
+    shown = Item.objects.filter(pk__in=found)
     if Can.LABEL.held_by(request.role):
         voted = Exists(Vote.objects.filter(item=OuterRef("pk"), annotator__user=request.user))
         swayed = in_any_round.filter(Q(state__in=UNFINISHED) | voted, post__in=shown.values("post"))
@@ -164,7 +165,8 @@ def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
             )
             for item in shown.select_related("post").order_by("-pk")
         ],
-        "before": found[POSTS_PER_PAGE - 1] if len(found) > POSTS_PER_PAGE else None,
+        "before": older,
+        "still_looking": older and len(found) < POSTS_PER_PAGE,
     }
     return render(request, "quality/posts.html", context)
 

@@ -8,7 +8,8 @@ from django.urls import path
 
 from annotation.agreement.levels import distinct_levels
 from annotation.gold.downloads import attachment, table_chunks
-from annotation.quality.annotators import annotators_report
+from annotation.kept import kept
+from annotation.quality.annotators import annotators_in
 from annotation.quality.hours import hours_table
 from annotation.schemes.loading import current_version
 from tiebreak.errors import Refusal
@@ -22,11 +23,12 @@ HUES = 8
 @project_page(Can.READ)
 def annotators(request: ProjectRequest, project: Project) -> HttpResponse:
     named, scheme = Can.MANAGE.held_by(request.role), current_version(project.pk).scheme
+    round, level = request.GET.get("round", ""), request.GET.get("level", "A")
     try:
-        report = annotators_report(project, request.GET.get("round", ""), request.GET.get("level", "A"), named)
+        found = annotators_in(project, round, level, named, kept)
     except Refusal as refusal:
         raise Http404(str(refusal)) from None
-    people = report["annotators"]
+    people = found.figures
     used = [label for label in scheme.answers if any(label in person["labels"] for person in people)]
     hues = {label: place % HUES for place, label in enumerate(used)}
     bars = [
@@ -37,7 +39,8 @@ def annotators(request: ProjectRequest, project: Project) -> HttpResponse:
         for mix in (person["labels"] for person in people)
     ]
     context = {
-        "report": report,
+        "report": {"round": round, "level": level},
+        "kept": found,
         "people": list(zip(people, bars, strict=True)),
         "hues": list(hues.items()),
         "rounds": list(project.rounds.order_by("pk")),

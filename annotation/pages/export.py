@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,6 +9,7 @@ from annotation.gold.changes import changes_table, compare_snapshots
 from annotation.gold.downloads import attachment, table_chunks
 from annotation.gold.forms import ExportForm, SnapshotField
 from annotation.gold.snapshots import lost_labels
+from annotation.kept import kept
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -67,8 +70,13 @@ def compare(request: ProjectRequest, project: Project) -> HttpResponseBase:
     if "csv" in request.GET:
         name = f"{project.slug}-changes-{old.pk}-{new.pk}"
         return attachment(table_chunks(changes_table(old, new), "csv"), name, "csv")
-    changes = compare_snapshots(old, new, CHANGES_SHOWN)
-    return render(request, "gold/compare.html", {"old": old, "new": new, "changes": changes})
+    items = (old.counts["gold"] + new.counts["gold"]) // 2
+    found = kept(_changes, project, old.pk, new.pk, items=items, since=new.created_at)  # snapshots never change
+    return render(request, "gold/compare.html", {"old": old, "new": new, "changes": found.figures, "kept": found})
+
+
+def _changes(project: Project, old: int, new: int) -> dict[str, Any]:
+    return compare_snapshots(project.snapshots.get(pk=old), project.snapshots.get(pk=new), CHANGES_SHOWN)
 
 
 urlpatterns = [

@@ -26,7 +26,7 @@ def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
     if needs_consent(protection_of(project), request.user):
         return redirect("wellbeing", project.slug)
     person, scheme = annotator_for(project, request.user), current_version(project.pk).scheme
-    figures, preferences = own_figures(person, scheme), preferences_of(project, request.user)
+    figures, preferences = own_figures(person), preferences_of(project, request.user)
     preferences.blur |= preferences.pk is None  # they have had no content warning
     find_terms = term_finder(preferences)
     asked = request.GET.get("page", "")

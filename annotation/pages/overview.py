@@ -10,13 +10,14 @@ from django.urls import path
 from xxhash import xxh3_64_hexdigest
 
 from annotation.agreement.levels import scheme_levels
+from annotation.kept import kept
 from annotation.models import Item, Round
 from annotation.quality import progress
 from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, names_in, pair_figures
 from annotation.quality.counts import ItemCount, item_counts
 from annotation.queue.access import stuck_items
 from annotation.queue.people import labellers
-from annotation.sampling.prevalence import prevalence
+from annotation.sampling.prevalence import find_prevalence
 from annotation.schemes.loading import current_version
 from collection.models import Post, Split
 from tiebreak.database import consistent_read
@@ -43,7 +44,10 @@ def chosen_round(request: ProjectRequest, rounds: list[Round], counts: list[Item
 @project_page(Can.READ)
 def overview(request: ProjectRequest, project: Project) -> HttpResponse:
     with consistent_read():
-        live = render_to_string("quality/_overview.html", _context(request, project), request)
+        context = _context(request, project)
+    if context["progress"].queued and context["gold"]:
+        context["prevalence"] = find_prevalence(project, kept)
+    live = render_to_string("quality/_overview.html", context, request)
     version = xxh3_64_hexdigest(live.encode())
     if request.GET.get("seen") == version and "HX-Request" in request.headers:
         return HttpResponse(status=204)  # so the reader keeps their selection and focus
@@ -77,7 +81,6 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
             if path in classes
         ],
         "thin": progress.thin_test_classes(scheme, [count for count in counts if count.round_id in yielding]),
-        "prevalence": prevalence(project) if done.queued and gold else None,
         "fewest_to_score": progress.FEWEST_TO_SCORE,
     }
 
@@ -90,7 +93,7 @@ def _agreement(round: Round, named: bool) -> dict[str, Any]:
     busiest = {pair: labels[pair] for pair in sorted(labels, key=lambda pair: -labels[pair].total())[:MOST_PAIRS]}
     by_level = [pair_figures(level, busiest) for level in levels]
     return {
-        "levels": [compare(level, agreement.patterns).summary() for level in levels],
+        "levels": [compare(level, agreement.patterns).summary(library=False) for level in levels],
         "pairs": [([names[one] for one in pair], [found.get(pair) for found in by_level]) for pair in sorted(busiest)],
         "more_pairs": len(labels) > MOST_PAIRS or len(agreement.people) > MOST_PEOPLE,
     }

@@ -9,12 +9,14 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotation.display import present
+from annotation.kept import kept
 from annotation.models import Item
 from annotation.study.review import close_as_unusable, deciding_item, send_for_review, unread_flags, unusable_items
-from annotation.study.withdrawal import preview, withdrawal_of
+from annotation.study.withdrawal import Withdrawal, preview, withdrawal_of
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -89,11 +91,18 @@ def withdraw_votes(request: ProjectRequest, project: Project) -> HttpResponse:
         shown_at = form.cleaned_data.pop("shown_at")
         withdrawal = withdrawal_of(**form.cleaned_data)
         with refusals_on(form):
-            context |= {"preview": preview(project, withdrawal), "withdrawal": withdrawal}
+            withdrawal.votes(project)  # refuses a bad period now, not in a job
             if request.method == "POST" and shown_at:  # no vote goes that the preview did not count
                 arguments = asdict(replace(withdrawal, before=shown_at.isoformat()))
                 return redirect(start_job("withdraw-votes", project, arguments, request.user))
+            found = kept(_preview, project, asdict(replace(withdrawal, before="")))
+            context |= {"preview": found.figures, "kept": found}
     return render(request, "study/withdraw.html", context)
+
+
+def _preview(project: Project, asked: dict[str, Any]) -> dict[str, Any]:
+    withdrawal = replace(Withdrawal(**asked), before=timezone.now().isoformat())
+    return preview(project, withdrawal) | {"before": withdrawal.before}
 
 
 urlpatterns = [

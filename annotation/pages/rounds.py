@@ -14,7 +14,9 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from annotation.display import present
+from annotation.kept import kept
 from annotation.models import Assignment, Round
+from annotation.quality.counts import item_counts
 from annotation.queue.people import annotator_for
 from annotation.schemes.loading import scheme_of
 from annotation.study.pilots import disagreements, open_for_discussion
@@ -135,18 +137,30 @@ def one_round(request: ProjectRequest, project: Project, name: str) -> HttpRespo
             return redirect(
                 start_job("send-to-round", project, {"round": name, "filter": asdict(chosen)}, request.user)
             )
-        matches = matching(round, chosen).count()
-    votes = Assignment.objects.filter(item__round=round, state=Assignment.State.VOTED)
-    done = dict(votes.values_list("annotator__user").annotate(Count("pk")))
+        matches = kept(_matches, project, round.pk, asdict(chosen))
+    done = kept(_labelled, project, round.pk)
     people = who_may_label(project) if round.open_to_all else round.people.order_by("username")
     context = {
         "round": describe_round(round),
         "settings": settings,
         "wanted": wanted,
         "matches": matches,
-        "people": [(user, done.get(user.pk, 0), round.own_quotas.get(str(user.pk))) for user in people],
+        "done": done,
+        "people": [
+            (user, (done.figures or {}).get(str(user.pk), 0), round.own_quotas.get(str(user.pk))) for user in people
+        ],
     }
     return render(request, "study/round.html", context)
+
+
+def _matches(project: Project, round: int, chosen: dict[str, Any]) -> int:
+    return matching(project.rounds.get(pk=round), Filter(**chosen)).count()
+
+
+def _labelled(project: Project, round: int) -> dict[str, int]:
+    """By account."""
+    votes = Assignment.objects.filter(item__round=round, state=Assignment.State.VOTED)
+    return {str(user): count for user, count in votes.values_list("annotator__user").annotate(Count("pk"))}
 
 
 @project_page(Can.MANAGE)
@@ -171,12 +185,19 @@ def steer(request: ProjectRequest, project: Project, name: str) -> HttpResponse:
 @project_page(Can.MANAGE)
 def discuss(request: ProjectRequest, project: Project, name: str) -> HttpResponse:
     round, reader = get_object_or_404(project.rounds, name=name), annotator_for(project, request.user)
-    divided = disagreements(round, reader).values_list("pk", flat=True)
-    page = Paginator(divided, TOPICS_ON_A_PAGE).get_page(request.GET.get("page"))
-    topics = [
-        topic | {"shown": present(topic["item"].post, project)} for topic in open_for_discussion(list(page), reader)
-    ]
-    return render(request, "study/discuss.html", {"round": describe_round(round), "page": page, "topics": topics})
+    items = sum(count.items for count in item_counts([round]) if count.votes > 1)
+    divided = kept(_divided, project, round.pk, reader.pk, round.paused, items=items)
+    page = Paginator(divided.figures or [], TOPICS_ON_A_PAGE).get_page(request.GET.get("page"))
+    still = list(disagreements(round, reader).filter(pk__in=list(page)).values_list("pk", flat=True))
+    topics = [topic | {"shown": present(topic["item"].post, project)} for topic in open_for_discussion(still, reader)]
+    context = {"round": describe_round(round), "page": page, "topics": topics, "kept": divided}
+    return render(request, "study/discuss.html", context)
+
+
+def _divided(project: Project, round: int, reader: int, paused: bool) -> list[int]:
+    """`paused` only tells kept lists apart."""
+    items = disagreements(project.rounds.get(pk=round), project.annotators.get(pk=reader))
+    return list(items.values_list("pk", flat=True))
 
 
 urlpatterns = [

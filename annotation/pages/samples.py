@@ -7,8 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
+from annotation.kept import kept
 from annotation.sampling.drawing import check_plan, count_without_gold
-from annotation.sampling.prevalence import prevalence
+from annotation.sampling.prevalence import find_prevalence
 from annotation.sampling.report import arms_of, notes_on
 from annotation.sampling.top_up import MOST_OPEN, check_top_up, describe_top_up, keep_topped_up, stop_top_up
 from annotation.sampling.yields import yield_bars
@@ -134,7 +135,7 @@ def samples(request: ProjectRequest, project: Project) -> HttpResponse:
         "to_confirm": to_confirm,
         "page": page,
         "rows": [(sample, arms_of(sample), _choices(sample), notes_on(sample)) for sample in page],
-        "prevalence": prevalence(project),
+        "prevalence": find_prevalence(project, kept),
         "yields": yield_bars(project),
         "top_up": describe_top_up(project),
         "has_posts": project.posts.exists(),

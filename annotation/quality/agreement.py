@@ -142,11 +142,11 @@ def _patterns(rows: list[tuple[Any, ...]]) -> dict[int, Patterns]:
     return dict(grouped)
 
 
-def pair_figures(level: Level, labels: PairLabels) -> dict[tuple[int, int], Figures]:
+def pair_figures(level: Level, labels: PairLabels, library: bool = False) -> dict[tuple[int, int], Figures]:
     from annotation.agreement import figures
 
     tables = {pair: figures.pair_table(level, counts)[1] for pair, counts in labels.items()}
-    return {pair: figures.pair_figures(table) for pair, table in tables.items() if table.any()}
+    return {pair: figures.pair_figures(table, library) for pair, table in tables.items() if table.any()}
 
 
 def pair_matrix(level: Level, labels: Counter[tuple[str, str]]) -> Figures:
@@ -154,12 +154,6 @@ def pair_matrix(level: Level, labels: Counter[tuple[str, str]]) -> Figures:
 
     classes, table = figures.pair_table(level, labels)
     return {"classes": classes, "items": table.astype(int).tolist()}
-
-
-def level_figures(round: Round, arm: str = "") -> list[Figures]:
-    """The main figures of each level of the scheme."""
-    agreement = Agreement(round, arm)
-    return [compare(level, agreement.patterns).summary() for level in scheme_levels(agreement.scheme)]
 
 
 def agreement_report(round: Round, arm: str = "", *, named: bool = False, people: int = MOST_PEOPLE) -> Figures:
@@ -176,7 +170,7 @@ def agreement_report(round: Round, arm: str = "", *, named: bool = False, people
                 "confusion": comparison.confusion(),
                 "pairs": [
                     {"annotators": [names[one], names[other]]} | figures
-                    for (one, other), figures in pair_figures(level, labels).items()
+                    for (one, other), figures in pair_figures(level, labels, library=True).items()
                 ],
                 "guidelines": agreement.guidelines(level),
                 "trend": agreement.trend(level),

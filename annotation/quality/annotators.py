@@ -1,16 +1,12 @@
-"""Each annotator's figures. They come from the votes themselves, so a large project's are kept for a while."""
+"""Each annotator's figures. They come from the votes themselves."""
 
-from collections.abc import Sequence
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
-from django.core.cache import cache
 from django.db import connection
 from django.db.models import Case, Q, QuerySet, Value, When
-from django.utils import timezone
-from xxhash import xxh3_64_hexdigest
 
 from annotation.agreement.levels import Level, level_named
+from annotation.kept import Kept, afresh
 from annotation.models import Item, Round, Vote
 from annotation.quality.agreement import Figures, names_in
 from annotation.queue import checks
@@ -19,29 +15,12 @@ from annotation.schemes.loading import current_version
 from annotation.schemes.tree import Scheme
 from tiebreak.projects.models import Project
 
-MOST_LIVE_VOTES = 100_000  # up to here, every visit works the figures out afresh
-
-
-class Habits(NamedTuple):
-    as_of: datetime
-    by_person: dict[int, Figures]
-
 
 def study_votes(rounds: Sequence[Round]) -> QuerySet[Vote]:
     return Vote.objects.filter(standing=True, item__round__in=rounds)
 
 
-def habits_in(project: Project, votes: QuerySet[Vote], scheme: Scheme, level: Level, keep_s: int = 120) -> Habits:
-    key = xxh3_64_hexdigest(repr((project.salt, votes.query.sql_with_params(), scheme.data, level.name)).encode())
-    habits: Habits | None = cache.get(f"habits-{key}")
-    if habits is None:
-        habits = Habits(timezone.now(), _work_out(votes, scheme, level))
-        if sum(person["votes"] for person in habits.by_person.values()) > MOST_LIVE_VOTES:
-            cache.set(f"habits-{key}", habits, keep_s)
-    return habits
-
-
-def _work_out(votes: QuerySet[Vote], scheme: Scheme, level: Level) -> dict[int, Figures]:
+def habits_in(votes: QuerySet[Vote], scheme: Scheme, level: Level) -> dict[str, Figures]:
     import numpy as np
 
     from annotation.agreement import habits
@@ -62,21 +41,33 @@ def _work_out(votes: QuerySet[Vote], scheme: Scheme, level: Level) -> dict[int, 
             shape,
         )
     columns = (np.ascontiguousarray(rows[name]) for name in shape.names or ())
-    return habits.by_person(habits.Votes(list(places), *columns), level)
+    found = habits.by_person(habits.Votes(list(places), *columns), level)
+    return {str(person): figures for person, figures in found.items()}
 
 
-def annotators_report(project: Project, round: str = "", level: str = "A", named: bool = False) -> Figures:
+def _habits(project: Project, rounds: list[int], level: str) -> dict[str, Figures]:
+    scheme = current_version(project.pk).scheme
+    return habits_in(study_votes(list(project.rounds.filter(pk__in=rounds))), scheme, level_named(scheme, level))
+
+
+def annotators_in(project: Project, round: str, level: str, named: bool, get: Callable[..., Kept]) -> Kept:
     """For one round or all. Those with a warning come first, then the busiest."""
     rounds = [round_named(project, round)] if round else list(project.rounds.order_by("pk"))
-    scheme = current_version(project.pk).scheme
-    habits = habits_in(project, study_votes(rounds), scheme, level_named(scheme, level))
+    level_named(current_version(project.pk).scheme, level)  # refuses a bad one now, not in a job
+    habits = get(_habits, project, [each.pk for each in rounds], level)
     scores = {kind: checks.scores(project, kind) for kind in (Round.Kind.CONTROL.value, Round.Kind.PRACTICE.value)}
     people: list[Figures] = [
         {"annotator": name}
-        | habits.by_person[person]
+        | habits.figures[str(person)]
         | {kind: found[person]._asdict() if person in found else None for kind, found in scores.items()}
         for person, name in sorted(names_in(project, named).items())
-        if person in habits.by_person
+        if str(person) in (habits.figures or ())
     ]
-    people.sort(key=lambda person: (not person["warnings"], -person["votes"]))
-    return {"round": round or None, "level": level, "as_of": habits.as_of, "annotators": people}
+    return habits._replace(figures=sorted(people, key=lambda person: (not person["warnings"], -person["votes"])))
+
+
+def annotators_report(
+    project: Project, round: str = "", level: str = "A", named: bool = False, get: Callable[..., Kept] = afresh
+) -> Figures:
+    people = annotators_in(project, round, level, named, get)
+    return {"round": round or None, "level": level, "as_of": people.as_of, "annotators": people.figures}

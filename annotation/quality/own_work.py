@@ -5,47 +5,69 @@ known answers wait until the next day, or watching them would tell about the pos
 """
 
 from collections import Counter
-from datetime import datetime
-from statistics import median
+from datetime import datetime, timedelta
+from statistics import fmean
 
-from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models import Count, Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
 from annotation.agreement.levels import scheme_levels
-from annotation.models import Annotator, Item, Round, Vote
+from annotation.kept import kept
+from annotation.models import Annotator, Assignment, Item, Round, Vote
 from annotation.quality.agreement import Figures
 from annotation.quality.annotators import habits_in, study_votes
 from annotation.queue.checks import Score
 from annotation.queue.voting import reveal
-from annotation.schemes.tree import Scheme
+from annotation.schemes.loading import scheme_of
+from tiebreak.database import among, consistent_read
+from tiebreak.projects.models import Project
 
-KEEP_S = 6 * 3600  # a large project's figures up to yesterday
+KEEP = timedelta(hours=6)  # a large project's figures up to yesterday
 CONTROL_BLOCK = 10  # control accuracy moves only this many posts at a time
 
 
-def own_figures(person: Annotator, scheme: Scheme) -> Figures:
-    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    practice = Round.every.filter(project=person.project_id, kind=Round.Kind.PRACTICE)
-    own = person.votes.filter(standing=True).exclude(item__in=Item.objects.filter(round__in=practice))
-    votes = list(own.values_list("label", "seconds"))
-    times = [seconds for _, seconds in votes if seconds is not None]
-    closed = study_votes(list(person.project.rounds.order_by("pk"))).filter(
-        item__state=Item.State.SETTLED, created_at__lt=midnight
-    )
-    earlier = habits_in(person.project, closed, scheme, scheme_levels(scheme)[0], KEEP_S).by_person.get(person.pk, {})
-    return {
-        "votes": len(votes),
-        "today": own.filter(created_at__gte=midnight).count(),
-        "median_seconds": median(times) if times else None,
-        "labels": Counter(label for label, _ in votes),
-        "control": _control_score(person, midnight),
-    } | {name: earlier.get(name) for name in ("settled", "matched", "dawid_skene")}
+def own_figures(person: Annotator) -> Figures:
+    project, midnight = person.project, _midnight()
+    earlier = kept(_until_yesterday, project, since=max(midnight, timezone.now() - KEEP)).figures or {}
+    votes, today = person.votes.filter(standing=True), person.assignments.filter(state=Assignment.State.VOTED)
+    if practice := list(
+        Item.objects.filter(round__in=_rounds(person, Round.Kind.PRACTICE)).values_list("pk", flat=True)
+    ):
+        votes, today = votes.exclude(item__in=among(practice)), today.exclude(item__in=among(practice))
+    with consistent_read():
+        labels = Counter(dict(votes.values_list("label").annotate(votes=Count("*"))))
+        return {
+            "votes": labels.total(),
+            "today": today.filter(answered_at__gte=midnight).count(),
+            "median_seconds": _median_seconds(votes, labels.total()),
+            "labels": labels,
+            "control": _control_score(person, midnight),
+        } | {name: earlier.get(str(person.pk), {}).get(name) for name in ("settled", "matched", "dawid_skene")}
+
+
+def _midnight() -> datetime:
+    return timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def _rounds(person: Annotator, kind: Round.Kind) -> QuerySet[Round]:
+    return Round.every.filter(project=person.project_id, kind=kind)
+
+
+def _until_yesterday(project: Project) -> dict[str, Figures]:
+    scheme, votes = scheme_of(project), study_votes(list(project.rounds.order_by("pk")))
+    closed = votes.filter(item__state=Item.State.SETTLED, created_at__lt=_midnight())
+    return habits_in(closed, scheme, scheme_levels(scheme)[0])
+
+
+def _median_seconds(votes: QuerySet[Vote], total: int) -> float | None:
+    timed = total - votes.filter(seconds=None).count()
+    times = votes.filter(seconds__isnull=False).order_by("seconds").values_list("seconds", flat=True)
+    return fmean(each or 0 for each in times[(timed - 1) // 2 : timed // 2 + 1]) if timed else None
 
 
 def _control_score(person: Annotator, before: datetime) -> Score:
-    rounds = Round.every.filter(project=person.project_id, kind=Round.Kind.CONTROL)
-    controls = Item.objects.filter(round__in=rounds, withdrawn=False)
+    controls = Item.objects.filter(round__in=_rounds(person, Round.Kind.CONTROL), withdrawn=False)
     votes = Vote.objects.filter(item__in=controls, annotator=person, standing=True).select_related("item__known")
     answers = [
         vote.item.known.accepts(vote.label) for vote in votes.filter(created_at__lt=before).order_by("created_at")

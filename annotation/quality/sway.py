@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from math import sqrt
 from operator import itemgetter
-from statistics import fmean, stdev
+from statistics import fmean
+
+from django.db.models import Count
 
 from annotation.agreement.levels import distinct_levels
 from annotation.models import Round, Vote
@@ -30,9 +32,9 @@ def sway_of(items: Iterable[Sequence[FirstVote]]) -> Figures:
         for label, suggestion, time in filter(itemgetter(1), votes):
             accepted.append(label == suggestion)
             if blind:
-                agreeing.append((label == suggestion, fmean([theirs == suggestion for theirs, _ in blind])))
+                agreeing.append((label == suggestion, sum(theirs == suggestion for theirs, _ in blind) / len(blind)))
             if time and (times := [min(theirs, LONGEST_PAUSE_S) for _, theirs in blind if theirs]):
-                seconds.append((min(time, LONGEST_PAUSE_S), fmean(times)))
+                seconds.append((min(time, LONGEST_PAUSE_S), sum(times) / len(times)))
     share = wilson(fmean(accepted), 1 / len(accepted)) if accepted else None
     agree_shown, agree_blind = _means(agreeing)
     seconds_shown, seconds_blind = _means(seconds)
@@ -71,7 +73,7 @@ def _saving(differences: list[float]) -> Figures:
     from scipy.special import stdtrit
 
     mean, size = fmean(differences), len(differences)
-    half = float(stdtrit(size - 1, 0.975)) * stdev(differences) / sqrt(size)
+    half = float(stdtrit(size - 1, 0.975)) * sqrt(sum((each - mean) ** 2 for each in differences) / (size - 1) / size)
     return {"seconds_saved": mean, "seconds_saved_interval": [mean - half, mean + half]}
 
 
@@ -83,10 +85,16 @@ def describe_sway(project: Project) -> Figures:
     return sway_of([vote[1:] for vote in group] for _, group in groupby(votes.iterator(), itemgetter(0)))
 
 
-def blind_agreement(round: Round) -> list[Figures]:
+def blind_agreement(round: Round, library: bool = True) -> list[Figures]:
     """Agreement at each level on the test split alone, where nobody sees a suggestion."""
     patterns: Counter[tuple[tuple[int, str], ...]] = Counter()
-    for votes in round.items.filter(split=TEST).exclude(first_votes="").values_list("first_votes", flat=True):
+    tested = round.items.filter(split=TEST).exclude(first_votes="")
+    for votes, items in tested.values_list("first_votes").annotate(Count("pk")):
         labels = Counter(label for _, label in votes_in(votes))
-        patterns[tuple((count, label) for label, count in sorted(labels.items()))] += 1
-    return [compare(level, list(patterns.items())).summary() for level in distinct_levels(scheme_of(round.project))]
+        patterns[tuple((count, label) for label, count in sorted(labels.items()))] += items
+    levels = distinct_levels(scheme_of(round.project))
+    return [compare(level, list(patterns.items())).summary(library) for level in levels]
+
+
+def sway_and_agreement(project: Project, round: int) -> tuple[Figures, list[Figures]]:
+    return describe_sway(project), blind_agreement(project.rounds.get(pk=round), library=False)

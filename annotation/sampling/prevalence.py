@@ -1,25 +1,22 @@
 """How much of the whole pool is offensive, or why the draws so far cannot say."""
 
-import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import dataclass
-from functools import cache as remembered
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
-from django.core.cache import cache
-
+from annotation.kept import Kept, afresh
 from annotation.models import Item
 from annotation.sampling.estimate import Draw, Unit, estimate
 from annotation.schemes.loading import scheme_of
 from annotation.tallies import votes_in
 from collection.models import Origin, Sample
-from tiebreak.database import consistent_read
 from tiebreak.projects.models import Project
 
 FEWEST = 30  # answered posts, for a draw to count
 MOST_UNSEEN = 0.01  # of the pool: earlier arms that have no answers yet
-SLOW_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -50,14 +47,19 @@ class Answered(NamedTuple):
 
 
 def prevalence(project: Project) -> Prevalence:
-    """An answer that was slow to work out is kept for twenty times as long, since the overview asks again and again."""
-    key, started = f"prevalence-{project.salt}", time.thread_time()
-    if not isinstance(result := cache.get(key), Prevalence):
-        with consistent_read():
-            result = _work_out(project)
-        if (seconds := time.thread_time() - started) > SLOW_S:
-            cache.set(key, result, 20 * seconds)
-    return result
+    estimate: Prevalence = find_prevalence(project, afresh).figures
+    return estimate
+
+
+def find_prevalence(project: Project, get: Callable[..., Kept]) -> Kept:
+    """With no sound draw there is nothing to read, however large the project."""
+    sound = any(not _flaw(sample) for sample in project.samples.filter(state=Sample.State.DRAWN))
+    found = (get if sound else afresh)(_figures, project)
+    return found._replace(figures=found.figures and Prevalence(**found.figures))
+
+
+def _figures(project: Project) -> dict[str, Any]:
+    return asdict(_work_out(project))
 
 
 def _random_arm(sample: Sample) -> tuple[str, dict[str, Any]]:
@@ -142,7 +144,7 @@ def _answered(project: Project) -> list[Answered]:
     scheme = scheme_of(project)
     keyword_origins = set(project.origins.filter(strategy=Origin.Strategy.KEYWORD).values_list("pk", flat=True))
 
-    @remembered
+    @cache
     def offensive(label: str, first_votes: str) -> float | None:
         labels = [label] if label else [vote for _, vote in votes_in(first_votes)]
         flags = [scheme.is_offensive(path) for path in labels if path in scheme.answers]

@@ -51,14 +51,13 @@ def withdrawal_of(
 
 
 def preview(project: Project, withdrawal: Withdrawal) -> dict[str, Any]:
-    votes = withdrawal.votes(project)
-    counting = votes.exclude(kind=Vote.Kind.EXTRA)
-    return {
-        "votes": votes.count(),
-        "by_round": sorted(votes.values_list("item__round__name").annotate(Count("pk"))),
-        "gold_at_stake": counting.filter(item__is_gold=True, item__ruling="").count(),
-        "rulings_kept": votes.exclude(item__ruling="").count(),
-    }
+    at_stake = ~Q(kind=Vote.Kind.EXTRA) & Q(item__is_gold=True, item__ruling="")
+    counts = Count("pk"), Count("pk", filter=at_stake), Count("pk", filter=~Q(item__ruling=""))
+    votes = withdrawal.votes(project).values_list("item__round__name")
+    rounds = sorted(votes.annotate(votes=counts[0], gold=counts[1], ruled=counts[2]))
+    totals = (sum(row[place] for row in rounds) for place in (1, 2, 3))
+    by_round = [row[:2] for row in rounds]
+    return dict(zip(("votes", "gold_at_stake", "rulings_kept"), totals, strict=True)) | {"by_round": by_round}
 
 
 def withdraw(project: Project, withdrawal: Withdrawal, progress: Progress) -> int:

@@ -91,10 +91,11 @@ LEFT_OUT = {
 
 def forgotten() -> list[str]:
     """The commands and kinds of job that are neither timed nor left out. Django must be set up."""
-    from tiebreak.jobs.kinds import kind_names
+    from tiebreak.jobs.kinds import kind_named, kind_names
 
     files = [file for app in COMMAND_APPS for file in (ROOT / app / "management/commands").glob("[a-z]*.py")]
-    known = {f"command {file.stem}" for file in files} | {f"job {kind}" for kind in kind_names()}
+    kinds = [kind for kind in kind_names() if not kind_named(kind).run.__module__.startswith("test")]
+    known = {f"command {file.stem}" for file in files} | {f"job {kind}" for kind in kinds}
     timed = {f"command {case.split()[0]}" for case in CASES}
     timed |= {f"job {kind}" for kinds in CASES.values() for kind in kinds.split()}
     return sorted(known - timed - LEFT_OUT.keys())

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from annotation.gold.tables import Table, counted
 from annotation.models import Item
+from annotation.sampling.estimate import wilson
 from collection.models import Post
 from collection.sampling.plan import MODEL_ARMS
 from collection.text.normalise import text_hash
@@ -81,14 +82,13 @@ def evaluate(detection: Detection) -> dict[str, Any]:
 
 def _intervals(hits: int, flagged: int, offensive: int) -> dict[str, list[float] | None]:
     """Wilson's, at 95%. F1 is 2J / (1 + J), where J is the share of hits among the flagged or offensive posts."""
-    from scipy.stats import binomtest
 
-    def wilson(whole: int) -> list[float] | None:
-        return list(map(float, binomtest(hits, whole).proportion_ci(method="wilson"))) if whole else None
+    def interval(whole: int) -> list[float] | None:
+        return list(wilson(hits / whole, 1 / whole)[1:]) if whole else None
 
-    overlap = wilson(flagged + offensive - hits)
+    overlap = interval(flagged + offensive - hits)
     f1 = overlap and [2 * end / (1 + end) for end in overlap]
-    return {"precision_interval": wilson(flagged), "recall_interval": wilson(offensive), "f1_interval": f1}
+    return {"precision_interval": interval(flagged), "recall_interval": interval(offensive), "f1_interval": f1}
 
 
 def _fair_labels(detection: Detection) -> "tuple[Array, Array]":

@@ -30,6 +30,10 @@ class Doubt(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["review", "rank"], name="ranked_doubts")]
+        indexes = [  # few labels are in doubt, and the pages read only those
+            models.Index(fields=["review", "rank"], condition=models.Q(likelier__gt=""), name="doubt_disputed"),
+            models.Index(fields=["review", "rank"], condition=models.Q(copies__isnull=False), name="doubt_by_copies"),
+        ]
 
 
 @receiver(taken_down)

@@ -7,12 +7,15 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
+from django.utils.dateparse import parse_datetime
 from django.views.decorators.http import require_POST
 
 from annotation.display import present
 from annotation.gold.downloads import attachment, table_chunks
 from annotation.gold.tables import counted
+from annotation.kept import kept
 from annotation.models import Item
+from annotation.quality.counts import gold_counts
 from modeling.detection.annotators import send_flags
 from modeling.detection.control import pause, remove, resume, start_detection
 from modeling.detection.forms import DetectionForm
@@ -65,14 +68,24 @@ def _chart(sessions: list[dict[str, Any]]) -> dict[str, Any]:
     return {"up": up.ticks(), "bars": bars, "labelled": bars[:: -(-len(bars) // 12)], "width": f"{width * 0.8:.1f}"}
 
 
+def _evaluation(project: Project, pk: int) -> dict[str, Any] | None:
+    detection = project.detections.defer("memory").filter(pk=pk).first()
+    return detection and evaluate(detection)
+
+
 @project_page(Can.READ)
 def detection_page(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     detection = _detection(project, pk)
-    figures, tab = evaluate(detection), request.GET.get("show")
+    gold = sum(count.items for count in gold_counts(project))
+    found = kept(_evaluation, project, pk, items=max(gold // 3, detection.session_count * 5))
+    figures, tab = found.figures or {"by_session": []}, request.GET.get("show")
     context = {"detection": detection, "figures": figures, "show": tab, "state": describe_detection(detection)}
+    context["kept"] = found
     context["chart"] = _chart(figures["by_session"]) if figures["by_session"] else None
     if tab == "sessions":
-        context["page"] = Paginator(figures["by_session"][::-1], 100).get_page(request.GET.get("page"))
+        context["page"] = page = Paginator(figures["by_session"][::-1], 100).get_page(request.GET.get("page"))
+        for row in page:
+            row["began_at"] = parse_datetime(row["began_at"] or "")
     else:
         items = Item.objects.filter(post=OuterRef("post"), round__in=project.rounds.all()).order_by("-is_gold")
         flags = best_flags(detection).annotate(gold=Subquery(items.values("label")[:1]))

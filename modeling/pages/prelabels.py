@@ -5,10 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
+from annotation.kept import kept
+from annotation.models import Item
 from annotation.pages.overview import chosen_round
-from annotation.prelabels import describe_prelabels, set_prelabelling
-from annotation.quality.counts import item_counts
-from annotation.quality.sway import blind_agreement, describe_sway
+from annotation.prelabels import count_prelabels, describe_prelabelling, set_prelabelling
+from annotation.quality.counts import item_counts, total_by
+from annotation.quality.sway import sway_and_agreement
 from modeling.runs.uploads import stash
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
@@ -37,7 +39,7 @@ class FileForm(forms.Form):
 def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
     if request.method == "POST" and not Can.MANAGE.held_by(request.role):
         raise PermissionDenied("Only a manager may change the pre-labels.")
-    state, action = describe_prelabels(project), request.POST.get("action")
+    state, action = describe_prelabelling(project), request.POST.get("action")
     initial = {"retrain": state["retrain"], "least_percent": f"{100 * state['least_confidence']:g}"}
     form = SettingsForm(request.POST if action == "settings" else None, initial=initial)
     upload = FileForm(request.POST, request.FILES) if action == "import" else FileForm()
@@ -49,14 +51,20 @@ def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
     if upload.is_valid():
         return redirect(start_job("import-prelabels", project, stash(upload.cleaned_data["file"]), request.user))
     rounds = list(project.rounds.order_by("pk"))
-    round, sway = chosen_round(request, rounds, item_counts(rounds)), describe_sway(project)
+    counts = item_counts(rounds)
+    round, waiting = chosen_round(request, rounds, counts), total_by("state", counts)[Item.State.OPEN]
+    settings = state["source"], state["least_confidence"]
+    effects = kept(sway_and_agreement, project, round.pk)
+    sway, levels = effects.figures or ({}, [])
     context = {
         "state": state,
+        "counts": kept(count_prelabels, project, *settings, items=waiting // 2) if state["source"] else None,
+        "effects": effects,
         "sway": sway,
-        "points": [100 * value for value in (sway["sway"], *sway["sway_interval"])] if sway["items"] else None,
+        "points": [100 * value for value in (sway["sway"], *sway["sway_interval"])] if sway.get("items") else None,
         "rounds": rounds,
         "round": round,
-        "levels": blind_agreement(round),
+        "levels": levels,
         "form": form,
         "upload": upload,
     }

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import F, QuerySet
 
 from annotation.gold.tables import Table, counted
-from annotation.models import Item
+from annotation.models import Adjudication, Item
 from annotation.study.review import send_all_for_review
 from collection.models import Split
 from modeling.models import Doubt, LabelReview
@@ -44,7 +44,7 @@ def open_doubts(review: LabelReview, copies: bool = False, test: bool = False) -
     ).exclude(item__settled_by="adjudication")
     if copies:
         return doubts.filter(copies__isnull=False).order_by("rank")
-    return (doubts if test else doubts.exclude(item__split=Split.TEST)).exclude(likelier="").order_by("rank")
+    return (doubts if test else doubts.exclude(item__split=Split.TEST)).filter(likelier__gt="").order_by("rank")
 
 
 def send_doubts(doubts: QuerySet[Doubt], count: int) -> int:
@@ -56,13 +56,15 @@ def send_doubts(doubts: QuerySet[Doubt], count: int) -> int:
 
 def describe_review(review: LabelReview) -> dict[str, Any]:
     labels, disputed, copies = review.doubts.count(), open_doubts(review).count(), open_doubts(review, True).count()
-    decided = review.doubts.filter(item__adjudications__created_at__gt=review.finished_at).distinct()
+    rulings = Adjudication.objects.filter(annotator__project=review.project_id, created_at__gt=review.finished_at)
+    sent = Item.objects.filter(round__project=review.project_id, state=Item.State.DISPUTED, in_review=True)
+    decided = review.doubts.filter(item__in=rulings.values("item"))
     return {
         "ranked_at": review.finished_at,
         "labels": labels,
         "disputed": disputed,
         "conflicting": copies,
-        "waiting": review.doubts.filter(item__in_review=True).count(),
+        "waiting": review.doubts.filter(item__in=sent).count(),
         "decided": decided.count(),
         "changed": decided.exclude(item__label=F("label")).count(),
         "summary": f"Of {counted(labels, 'gold label')}, the model disputes {disputed:,} outside the test split, "

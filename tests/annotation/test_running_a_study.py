@@ -163,7 +163,7 @@ def test_sending_all_of_one_label_under_the_first_guidelines(work):
     team.label(OTH, OTH)
     again, client = create_round(team.project, "again"), team.client(team.manager)
     wanted = {"label": OTH, "guideline": 1}
-    assert client.get("/p/study/rounds/again/", wanted | {"count": 1}).context["matches"] == 1
+    assert client.get("/p/study/rounds/again/", wanted | {"count": 1}).context["matches"].figures == 1
     client.post("/p/study/rounds/again/", wanted | {"send": 1})
     work()
     assert (again.guideline, again.items.values_list("post", "arm").get()) == (2, (old.post_id, "lexicon"))
@@ -207,9 +207,10 @@ def test_withdrawing_votes_by_date_with_a_preview(work):
     adjudicate(ruled, annotator_for(team.project, team.adjudicator), GRP)
     asked = {"annotator": annotator_for(team.project, team.annotators[0]).pk, "since": timezone.localdate()}
     shown = client.get("/p/study/review/withdraw/", asked).context
-    assert shown["preview"] == {"votes": 2, "by_round": [("main", 2)], "gold_at_stake": 1, "rulings_kept": 1}
+    before = shown["preview"].pop("before")
+    assert shown["preview"] == {"votes": 2, "by_round": [["main", 2]], "gold_at_stake": 1, "rulings_kept": 1}
     after_the_preview = team.label("NOT", "NOT")
-    client.post("/p/study/review/withdraw/", asked | {"shown_at": shown["withdrawal"].before})
+    client.post("/p/study/review/withdraw/", asked | {"shown_at": before})
     work()
     assert [outcome(item)[1] for item in (early, agreed, ruled, after_the_preview)] == ["NOT", "", GRP, "NOT"]
     assert Vote.objects.filter(standing=False).count() == 2

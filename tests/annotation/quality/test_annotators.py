@@ -6,12 +6,13 @@ import random
 import re
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models import Assignment, Item, KnownAnswer, Protection, Round, Vote
-from annotation.quality.hours import Action, seconds_worked
+from annotation.quality.hours import seconds_worked
 from annotation.queue.claiming import claim
 from annotation.queue.enqueue import enqueue
 from annotation.queue.people import annotator_for
@@ -82,12 +83,8 @@ def test_rushing_is_judged_on_recent_posts_against_colleagues(team, own, usual, 
 
 
 def test_hours_leave_out_breaks_and_cover_answers_sent_late():
-    def actions(*times):
-        start = datetime(2025, 1, 1, tzinfo=UTC)
-        return [Action(start + timedelta(seconds=at), "votes", seconds) for at, seconds in times]
-
-    assert seconds_worked(actions((0, 10), (60, 20), (120, 0), (4000, 5), (4030, 30))) == 130 + 35
-    assert seconds_worked(actions((0, 10), (0, 20), (1, 30))) == 60
+    assert seconds_worked(*np.array([(0, 10), (60, 20), (120, 0), (4000, 5), (4030, 30)]).T) == 130 + 35
+    assert seconds_worked(*np.array([(0, 10), (0, 20), (1, 30)]).T) == 60
 
 
 def test_the_hours_export(team, tmp_path, settings):

@@ -1,6 +1,6 @@
-"""Time the API's first and last pages in a large project, and moving in from Label Studio.
+"""Time moving in from Label Studio.
 
-python -m benchmarks.api [--size 1000000] [--tasks 25000]
+python -m benchmarks.moving_in [--tasks 25000]
 
 DATABASE_URL may name an empty PostgreSQL database.
 """
@@ -11,14 +11,11 @@ import os
 import random
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
-import requests
-
-from benchmarks.agreement import SHARES, report
 from tests.support.instance import Instance
 
+SHARES = {"NOT": 67, "OFF/TIN/IND": 18, "OFF/TIN/GRP": 8, "OFF/TIN/OTH": 3, "OFF/UNT": 4}  # as in OLID
 EXPORT = Path(__file__).parents[1] / "tests" / "annotation" / "other_tools" / "label-studio.json"
 
 
@@ -40,39 +37,11 @@ def write_export(file: Path, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--size", type=int, default=1_000_000, help="votes, two to a post")
     parser.add_argument("--tasks", type=int, default=25_000, help="in the Label Studio export")
-    parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, requests.Session() as script:
+    with tempfile.TemporaryDirectory() as folder:
         instance = Instance(Path(folder), os.environ.get("DATABASE_URL", ""))
-        instance.environment["PYTHONPATH"] = str(Path(__file__).parents[1])
-        instance.run("project", "create", "big")
-        instance.run("member", "add", "big", "manager", "--role", "manager")
-        instance.python(f"from benchmarks.agreement import fill; fill({options.size}, 8, 365, 2)")
-        script.headers["Authorization"] = f"Token {instance.run('token', 'manager')['token']}"
-        script.trust_env = False
-
-        def fetch(address: str) -> None:
-            assert script.get(f"{instance.url}/api/v1/projects/big/{address}", timeout=300).json()["results"]
-
-        pages = {
-            "Votes, first page": "votes/",
-            "Votes, last page": f"votes/?cursor={options.size}",
-            "Votes, 1,000 from the middle": f"votes/?cursor={options.size // 2}&limit=1000",
-            "Votes on one post": "votes/?post=7",
-            "Posts, first page": "posts/",
-            "Posts, last page": "posts/?cursor=101",
-            "Gold posts, 1,000 from the middle": f"posts/?state=gold&cursor={options.size // 4}&limit=1000",
-        }
-        try:
-            instance.start()
-            for name, address in pages.items():
-                report(name, partial(fetch, address), options.repeats)
-        finally:
-            instance.kill()
-
         write_export(file := Path(folder, "tasks.json"), options.tasks)
         instance.run("project", "create", "moved")
         began = time.perf_counter()
