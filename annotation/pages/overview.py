@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from annotation.agreement.levels import scheme_levels
 from annotation.kept import kept
-from annotation.models import Item, Round
+from annotation.models import Item, Release, Round
 from annotation.quality import progress
 from annotation.quality.agreement import MOST_PEOPLE, Agreement, compare, names_in, pair_figures
 from annotation.quality.counts import ItemCount, item_counts
@@ -21,6 +21,7 @@ from annotation.sampling.prevalence import find_prevalence
 from annotation.schemes.loading import current_version
 from collection.models import Post, Split
 from tiebreak.database import consistent_read
+from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
@@ -70,7 +71,7 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
         "progress": done,
         "ways": [(words, done.settled_by[way]) for way, words in WAYS.items() if done.settled_by[way]],
         "people": people,
-        "step": _next_step(project, round, done, people),
+        **_next_step(project, round, done, people, gold),
         "stuck_tie_breaks": stuck.get(Item.State.TIE_BREAK, 0),
         "stuck_open": stuck.get(Item.State.OPEN, 0),
         "forecast": None if round.paused else progress.forecast(round, done.remaining),
@@ -99,18 +100,28 @@ def _agreement(round: Round, named: bool) -> dict[str, Any]:
     }
 
 
-def _next_step(project: Project, round: Round, done: progress.Progress, people: int) -> str:
+def _next_step(project: Project, round: Round, done: progress.Progress, people: int, gold: int) -> dict[str, Any]:
+    if step := _labelling_step(project, round, done, people):
+        return {"step": step}
+    if not gold or not (done.queued or done.imported):
+        return {"step": "sample"}
+    if release := project.releases.filter(state=Release.State.READY).select_related("snapshot").last():
+        return {"step": "publish", "release": release}
+    trained = project.jobs.filter(kind="train", state=Job.State.DONE).exists()
+    return {"step": "release" if trained else "train"}
+
+
+def _labelling_step(project: Project, round: Round, done: progress.Progress, people: int) -> str:
+    """Empty if nothing waits for an annotator or an adjudicator."""
     if not done.queued:
-        if done.imported:
-            return "use-imported"
-        return "sample" if Post.objects.pool(project).exists() else "import"
+        return "" if done.imported or Post.objects.pool(project).exists() else "import"
     if not done.remaining:
-        return "discuss" if not round.yields_gold else "adjudicate" if done.states[Item.State.DISPUTED] else "export"
+        return "discuss" if not round.yields_gold else "adjudicate" if done.states[Item.State.DISPUTED] else ""
     if round.paused:
         return "resume"
     if people < (round.votes_per_item or 1):
         return "invite"
-    return "" if done.first_votes else "label"
+    return "finish" if done.first_votes else "label"
 
 
 urlpatterns = [path("p/<slug>/overview/", overview, name="overview")]

@@ -22,10 +22,15 @@ class Tab:
     power: Can
     section: str | Promise = ""  # tabs of one section share a place in the top row, and fill the second
 
+    @property
+    def personal(self) -> bool:
+        """A person's own work stands apart from the tabs that run the project."""
+        return self.power in (Can.ENTER, Can.LABEL, Can.ADJUDICATE)
+
 
 def tabs_for(project: Project, role: str) -> Iterator[tuple[Tab, str]]:
     tabs: list[Tab] = [tab for module in modules_in("pages") for tab in getattr(module, "tabs", [])]
-    for tab in sorted(tabs, key=lambda tab: tab.position):
+    for tab in sorted(tabs, key=lambda tab: (tab.personal, tab.position)):
         if tab.power.held_by(role):
             yield tab, reverse(tab.route, args=[project.slug])
 
@@ -40,7 +45,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     here = max((url for _, url in tabs if request.path.startswith(url)), key=len, default=None)
     sections: dict[str, list[dict[str, Any]]] = {}
     for tab, url in tabs:
-        entry = {"title": tab.title, "url": url, "current": url == here}
+        entry = {"title": tab.title, "url": url, "current": url == here, "personal": tab.personal}
         sections.setdefault(str(tab.section or tab.title), []).append(entry)
     top_row, second_row = [], []
     for title, entries in sections.items():

@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.html import strip_tags
 
@@ -36,11 +37,29 @@ def test_a_new_project_is_always_told_its_next_step(team):
     assert "Next: start labelling" in overview(team)
     for user, label in zip(team.annotators, ["NOT", "OFF/UNT", "OFF/TIN/IND"], strict=True):
         team.vote(user, label)
-        assert ("Next:" in overview(team)) == (label == "OFF/TIN/IND")
+        assert ("Next: finish labelling 1 post needs more votes" in overview(team)) == (label != "OFF/TIN/IND")
     assert "Next: settle the disputed posts" in overview(team)
     team.queue(1)
     Round.objects.update(paused=True)
     assert "This round is paused" in overview(team, team.researcher)
+
+
+def test_the_steps_lead_on_to_a_release(team):
+    team.label("NOT", "NOT")
+    assert "Start a run" not in overview(team)
+    assert "Start a run" in overview(team, User.objects.create_superuser("admin"))
+    training = team.project.jobs.create(kind="train", state="failed", heard_at=timezone.now())
+    assert "Next: train a model" in overview(team)
+    training.state = "done"
+    training.save()
+    assert "Next: build a release" in overview(team)
+    snapshot = team.project.snapshots.create(record={}, counts={})
+    release = team.project.releases.create(snapshot=snapshot, state="ready")
+    assert f"Next: publish release {release.pk}" in overview(team, team.researcher)
+    team.project.releases.update(state="removed")
+    assert "Next: build a release" in overview(team)
+    team.queue(1)
+    assert "Next: finish labelling" in overview(team)
 
 
 def test_it_says_why_a_tie_break_waits(team):
@@ -64,7 +83,7 @@ def test_a_refresh_brings_nothing_until_something_changes(team):
     again = re.search(r'hx-get="([^"]+)"', client.get(url).text)[1]
     assert client.get(again, headers={"HX-Request": "true"}).status_code == 204
     team.label("NOT", "NOT")
-    assert "Next: export the gold labels" in client.get(again, headers={"HX-Request": "true"}).text
+    assert "Next: train a model" in client.get(again, headers={"HX-Request": "true"}).text
 
 
 def finished(team, days_ago, guideline=1):

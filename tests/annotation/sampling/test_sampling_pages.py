@@ -72,6 +72,13 @@ def browse(client, **query):
     return texts + (browse(client, **query | {"before": context["before"]}) if context["before"] else [])
 
 
+def test_a_persian_reply_reads_from_the_right_despite_its_handle(team):
+    team.add_posts(["@USER صبح بخیر!", "Good morning, سارا"])
+    page = team.client(team.researcher).get(f"/p/{team.slug}/pool/").text
+    assert 'dir="rtl">@USER' in page
+    assert 'dir="ltr">Good' in page
+
+
 def test_the_pools_filters(team):
     team.label("OFF/UNT", "OFF/UNT", text="a silly goose")
     team.label("OFF/UNT", "NOT", text="goose, silly")
