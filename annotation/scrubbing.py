@@ -8,6 +8,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from annotation.importing.uploads import discard_upload
+from annotation.models import TopUp
 from collection.models import Post
 from collection.scanning import scan
 from collection.takedown import DISTINCTIVE, GONE, reworded
@@ -38,6 +39,14 @@ def clear_jobs(project: Project, hashes: set[int]) -> None:
             jobs.filter(pk=pk).update(arguments=arguments | {"examples": examples})
         if name := (result or {}).get("rejected_file"):
             _reword_file(name, unquoted)
+
+
+def clear_top_up(project: Project, hashes: set[int]) -> None:
+    """Or each of its draws would write the text into a new job."""
+    for plan in TopUp.objects.filter(project=project, plan__has_key="examples").values_list("plan", flat=True):
+        kept = [text for text in plan["examples"] if text_hash(text) not in hashes]
+        if kept != plan["examples"]:
+            TopUp.objects.filter(project=project).update(plan=plan | {"examples": kept})
 
 
 def clear_columns(project: Project, hashes: set[int], progress: Progress) -> None:

@@ -33,13 +33,21 @@ def clear_notes(post_ids: list[int]) -> None:
 
 
 @receiver(taken_down)
-def _remove_examples(post_ids: list[int], **kwargs: Any) -> None:
+def _remove_examples(post_ids: list[int], asked_for: bool = False, **kwargs: Any) -> None:
     """Guidelines and schemes quote real posts, and snapshots and releases hold copies of both."""
     posts = list(Post.objects.filter(pk__in=post_ids).values_list("project", "text"))
     projects, texts = {project for project, _ in posts}, [text for _, text in posts]
-    in_guidelines = _unquote(Guideline.objects.filter(project__in=projects), "text", texts)
-    if _unquote(SchemeVersion.objects.filter(project__in=projects), "tree", texts) or in_guidelines:
-        _unquote(Snapshot.objects.filter(project__in=projects), "record", texts)
+    guidelines = Guideline.objects.filter(project__in=projects)
+    _unquote(guidelines, "change", texts)
+    quoted = _unquote(guidelines, "text", texts)
+    quoted |= _unquote(SchemeVersion.objects.filter(project__in=projects), "tree", texts)
+    snapshots = Snapshot.objects.filter(project__in=projects)
+    if not quoted and (asked_for or Item.objects.filter(post__in=post_ids).exists()):
+        # A scheme is reworded in place, so a snapshot may quote a post that the project no longer does.
+        schemes = list(snapshots.values_list("record__scheme", flat=True).distinct())
+        quoted = without_quotations(schemes, texts) != schemes
+    if quoted:
+        _unquote(snapshots, "record", texts)
         remove_releases(projects)
 
 

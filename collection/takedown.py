@@ -12,10 +12,10 @@ from django.utils import timezone
 from collection.models import Pick, Post, Removal, Takedown
 from tiebreak.database import among, batches
 
-taken_down = Signal()  # sent with `post_ids`, inside the transaction, so that the apps above can let go of them
-scrubbing = (
-    Signal()
-)  # sent with `project` and `post_ids` by a job soon after, for slow work; the texts are gone by then
+# Sent with `post_ids`, and `asked_for` if by a manager, inside the transaction, so that the apps above can let go.
+taken_down = Signal()
+# Sent with `project` and `post_ids` by a job soon after, for slow work. The texts are gone by then.
+scrubbing = Signal()
 
 POSTS_AT_ONCE = 10  # each rebuilds a block of the search index, and votes wait meanwhile
 DISTINCTIVE = 30  # characters; two people may well write the same shorter text
@@ -64,7 +64,8 @@ def take_down(post_ids: Iterable[int], takedown: Takedown | None = None) -> int:
 
 @transaction.atomic
 def _take_down_batch(post_ids: list[int], takedown: Takedown | None) -> int:
-    taken_down.send(Post, post_ids=post_ids)  # first, because everyone locks items before their posts
+    # First, because everyone locks items before their posts.
+    taken_down.send(Post, post_ids=post_ids, asked_for=bool(takedown))
     Pick.objects.filter(post__in=post_ids).update(terms=None)  # they quote the text
     standing = Post.objects.filter(pk__in=post_ids, taken_down_at=None)
     posts = list(standing.select_for_update(no_key=True).order_by("pk").values_list("pk", "project", "text", "author"))

@@ -14,6 +14,7 @@ from collection.text.normalise import text_hash
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.models import Job
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
@@ -109,7 +110,7 @@ def request_takedown(
     if len(reason) > LONGEST_REASON:
         raise Refusal(f"A reason has at most {LONGEST_REASON} characters.")
     found = find_posts(project, request)
-    now, later = found.posts[:WITHOUT_WAITING], found.posts[WITHOUT_WAITING:]
+    now = found.posts[:WITHOUT_WAITING]
     reason = without_quotations(
         storable(reason).strip(), project.posts.filter(pk__in=now).values_list("text", flat=True)
     )
@@ -117,15 +118,24 @@ def request_takedown(
         takedown = project.takedowns.create(reason=reason, authors=found.authors or None)
         count = len(found.posts)
         record(project, "takedown", f"Took down {count:,} post{'s' * (count != 1)} (takedown {takedown.pk}).")
-    take_down(now, takedown)
-    with transaction.atomic():
-        job = start_job("scrub", project, {"takedown": takedown.pk, "posts": later}, user, foreground=foreground)
+        # The job knows them all, so that none stays up if this process dies now.
+        job = start_job("scrub", project, {"takedown": takedown.pk, "posts": found.posts}, user, foreground=foreground)
         Takedown.objects.filter(pk=takedown.pk).update(job=job)
+    take_down(now, takedown)
     takedown.refresh_from_db()
     return takedown
 
 
+def _still_up(job: Job | None) -> int:
+    """What a job that failed or was cancelled never reached. Asking again takes them down."""
+    if not job or job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+        return 0
+    standing = Post.objects.filter(taken_down_at=None)
+    return sum(standing.filter(pk__in=among(some)).count() for some in batches(job.arguments["posts"]))
+
+
 def describe_takedown(takedown: Takedown) -> dict[str, Any]:
+    still_up = _still_up(takedown.job)
     waiting = takedown.removals.exclude(state=Removal.State.GONE).exists()
     return {
         "id": takedown.pk,
@@ -133,5 +143,6 @@ def describe_takedown(takedown: Takedown) -> dict[str, Any]:
         "posts": takedown.count,
         "authors": len(takedown.authors or ()),
         "reason": takedown.reason,
-        "finished": not waiting and (not takedown.job or takedown.job.finished),
+        "still_up": still_up,
+        "finished": not waiting and not still_up and (not takedown.job or takedown.job.finished),
     }

@@ -8,11 +8,11 @@ from django.urls import reverse_lazy
 from django.utils import timezone
 
 from annotation.models import Vote
-from annotation.scrubbing import clear_columns, clear_jobs, discard_uploads
+from annotation.scrubbing import clear_columns, clear_jobs, clear_top_up, discard_uploads
 from annotation.takedown import clear_notes
-from collection.models import Removal
+from collection.models import Post, Removal
 from collection.takedown import POSTS_AT_ONCE, scrubbing, take_down
-from tiebreak.database import batches
+from tiebreak.database import among, batches
 from tiebreak.jobs.kinds import chore, job_kind
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
@@ -31,7 +31,9 @@ NOT_YET = "The database file's unused space is cleared once nobody has voted for
 
 @job_kind("scrub", "Finish takedowns")
 def scrub(job: Job, progress: Progress) -> dict[str, Any]:
-    project, rest = job.project, job.arguments.get("posts", [])
+    project, rest = job.project, list[int]()
+    for some in batches(job.arguments.get("posts", [])):
+        rest += Post.objects.filter(pk__in=among(some), taken_down_at=None).values_list("pk", flat=True)
     takedown = project.takedowns.filter(pk=job.arguments.get("takedown")).first()
     progress.step("Taking posts down", len(rest))
     for some in batches(rest, POSTS_AT_ONCE):
@@ -51,7 +53,9 @@ def _clear_files(project: Project, progress: Progress) -> None:
         posts = [row.post for row in rows if row.post]
         for some in batches(posts):
             clear_notes(some)  # one may have been on its way
-        clear_jobs(project, {row.text_hash for row in rows})
+        hashes = {row.text_hash for row in rows}
+        clear_top_up(project, hashes)
+        clear_jobs(project, hashes)
         # Not for a stream's deletions, which would take each upload from under its preview, and read the pool all day.
         if asked_for := {row.text_hash for row in rows if row.takedown}:
             discard_uploads(project)

@@ -7,7 +7,8 @@ from tiebreak.projects.access import Can
 
 routes = Routes("Takedowns")
 WHICH = like_options(Request)
-TAKEDOWN: Json = {"id": int, "at": datetime, "posts": int, "authors": int, "reason": str, "finished": bool}
+TAKEDOWN: Json = {"id": int, "at": datetime, "posts": int, "authors": int, "reason": str}
+TAKEDOWN |= {"still_up": int, "finished": bool}
 FOUND = {"posts": int, "named": int, "by_authors": int, "copies": int, "already": int, "unknown": [str]}
 
 

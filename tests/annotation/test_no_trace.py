@@ -19,7 +19,9 @@ from annotation.gold.snapshots import frozen_records
 from annotation.guidelines import publish
 from annotation.jobs import takedown as finishing
 from annotation.models import Vote
+from annotation.sampling.top_up import keep_topped_up
 from collection.models import Pick, Removal
+from collection.sampling.plan import Plan
 from collection.takedown import take_down
 from modeling.reports.scores import describe_run
 from tests.support.furnished import dispute, import_rows, rule, train_tiny
@@ -71,8 +73,9 @@ def test_the_text_leaves_every_place_that_held_it(team, work, tmp_path):
     copy = dispute(team, f"RT @someone: {TEXT.upper().replace(WORD.upper(), WORD)}", note=f"What is {WORD}?")
     rule(team, copy, f"“{WORD}” is an insult")
     Pick.objects.create(post=copy.post, sample=project.samples.create(seed=1), arm="lexicon", terms=[WORD])
-    publish(project, f"An example:\n\n> {TEXT}", "", [team.round], 1)
+    publish(project, f"An example:\n\n> {TEXT}", f"Added: {TEXT}", [team.round], 1)
     cancel_job(start_job("sample", project, {"model": 1, "examples": [TEXT, "Another"]}))
+    keep_topped_up(project, Plan(model=1, examples=[TEXT, "Another"]), 5)
     run = train_tiny(team)
     labels = [(record["id"], record["label"]) for record in frozen_records(run.snapshot)]
     manager.post("/p/study/import/", {"file": SimpleUploadedFile("waiting.csv", f'id,text\n9,"{TEXT}"\n'.encode())})

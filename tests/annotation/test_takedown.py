@@ -9,7 +9,9 @@ from collection.models import Post, Takedown
 from collection.posts import Fate, post_rows, store_posts
 from collection.records import PostRecord
 from collection.takedown import take_down
+from collection.takedown_requests import Request, request_takedown
 from tests.support.team import Team, command
+from tiebreak.jobs.lifecycle import cancel_job
 from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Event, Project
 
@@ -106,3 +108,27 @@ def test_a_short_text_is_not_mistaken_for_another_posts_column(team):
     Post.objects.update(metadata={"topic": "news", "parent": "news"})
     command("takedown", "study", "--id", "1")
     assert Post.objects.get(key="2").metadata == {"topic": "news", "parent": "[taken down]"}
+
+
+def test_a_takedown_whose_job_is_stopped_says_what_is_still_up(team, monkeypatch):
+    monkeypatch.setattr("collection.takedown_requests.WITHOUT_WAITING", 1)
+    add(team, *((key, f"post {key}", "ann") for key in "123"))
+    cancel_job(request_takedown(team.project, Request(authors=["ann"])).job)
+    command("takedown", "study", "--finish")
+    [stopped] = command("takedown", "study")["takedowns"]
+    assert (stopped["posts"], stopped["still_up"], stopped["finished"]) == (1, 2, False)
+
+    command("takedown", "study", "--author", "ann")
+    assert [(row["still_up"], row["finished"]) for row in command("takedown", "study")["takedowns"]] == [(0, True)] * 2
+
+
+def test_an_example_leaves_a_snapshot_though_the_scheme_has_dropped_it(team):
+    team.label("NOT", "NOT")
+    add(team, ("1", LONG, "ann"))
+    tree = team.project.scheme_versions.get().tree
+    team.project.scheme_versions.update(tree=tree | {"name": LONG})
+    snapshot = freeze_snapshot(team.project)
+    team.project.scheme_versions.update(tree=tree)
+    command("takedown", "study", "--id", "1")
+    snapshot.refresh_from_db()
+    assert snapshot.record["scheme"]["name"] == "[taken down]"

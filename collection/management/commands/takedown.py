@@ -61,4 +61,6 @@ def _ids_in(file: Path | None) -> list[str]:
 
 def _line(row: dict[str, Any]) -> str:
     state = "" if row["finished"] else " (still clearing)"
+    if row["still_up"]:
+        state = f" (stopped with {row['still_up']:,} still up: ask again)"
     return f"{row['id']:>4}  {row['at']:%Y-%m-%d}  {row['posts']:>7,} posts{state}  {row['reason']}".rstrip()
