@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
 from django.db import transaction
@@ -13,8 +12,10 @@ from annotation.schemes.loading import scheme_of
 from collection.files.posts import read_posts
 from collection.files.rows import Reading, Rejected
 from collection.models import Post
+from collection.records import PostRecord
 from collection.sampling.plan import MOST_EXAMPLES, OFFENSIVE, UNCERTAIN, Plan
 from collection.splits import TEST, TRAIN, assign_splits
+from collection.takedown import barred, mark_of
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
@@ -32,16 +33,33 @@ def aim_of(project: Project, plan: Plan) -> str:
     return fitting[0]
 
 
-def examples_in(path: Path, language: str) -> list[str]:
-    """Read as an import reads posts. It stops one past the limit, for the plan to refuse."""
-    examples = []
-    for row in islice(read_posts(path, "", "", Reading(language=language)), MOST_EXAMPLES + 1):
+def usable_examples(project: Project, examples: list[PostRecord]) -> list[PostRecord]:
+    """Less the project's test posts, which must choose nothing, and texts that were taken down.
+
+    An export holds the first kind, and an old one the second.
+    """
+    tested: set[tuple[str, str]] = set()
+    for some in batches(examples):
+        posts = project.posts.filter(key__in=among(post.id for post in some), split=TEST)
+        tested.update(posts.values_list("key", "text"))
+    gone = barred(project.pk, ((post.text, mark_of(post.text, "")) for post in examples))
+    return [post for post in examples if (post.id, post.text) not in tested and post.text not in gone]
+
+
+def examples_in(project: Project, path: Path) -> list[str]:
+    """Read as an import reads posts."""
+    posts = []
+    for row in read_posts(path, "", "", Reading(language=project.language)):
         if isinstance(row, Rejected):
             raise Refusal(f"{path.name}, line {row.line}: {row.reason}")
-        examples.append(row.text)
-    if not examples:
+        posts.append(row)
+        if len(posts) > MOST_EXAMPLES:
+            return [post.text for post in posts]  # for the plan to refuse
+    if not posts:
         raise Refusal(f"{path.name} holds no examples. Write one to a line.")
-    return examples
+    if not (examples := usable_examples(project, posts)):
+        raise Refusal(f"{path.name} holds no examples but test posts or texts that were taken down.")
+    return [post.text for post in examples]
 
 
 def outside_test(project: Project, posts: Sequence[int]) -> list[int]:
@@ -61,8 +79,8 @@ def queue_model_picks(round: Round, posts: Sequence[int], arm: str) -> int:
         with transaction.atomic():
             groups = dict(Post.objects.pool(project).filter(pk__in=among(batch)).values_list("group", "pk"))
             copies = project.posts.filter(group__in=among(groups))
-            for barred in (copies.filter(split=TEST), copies.exclude(items=None)):
-                for group in barred.values_list("group", flat=True):
+            for barring in (copies.filter(split=TEST), copies.exclude(items=None)):
+                for group in barring.values_list("group", flat=True):
                     groups.pop(group, None)
             picks = outside_test(project, sorted(groups.values()))
             count += enqueue(round, [(post, arm) for post in picks], random.Random())

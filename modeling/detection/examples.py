@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from annotation.sampling.guided import usable_examples
 from annotation.schemes.loading import scheme_of
 from collection.files.posts import read_posts
 from collection.files.rows import Reading, Rejected
@@ -33,13 +34,16 @@ def read_examples(project: Project, path: Path, text_column: str = "", no_header
         else:
             posts.append(row)
         if len(posts) > MOST:
-            break
+            return Examples(posts, [])  # for `require_enough` to refuse
+    usable = usable_examples(project, posts)
+    if unfit := len(posts) - len(usable):
+        notes.append(f"Examples left out because they are test posts, or were taken down: {unfit:,}.")
     if inoffensive:
         notes.append(f"Examples left out because their label is not an offensive one: {inoffensive:,}.")
     if rejected:
         first = rejected[0]
         notes.append(f"Examples that could not be read: {len(rejected):,}. Line {first.line}: {first.reason}")
-    return Examples(posts, notes)
+    return Examples(usable, notes)
 
 
 def typed_examples(texts: Iterable[str]) -> Examples:

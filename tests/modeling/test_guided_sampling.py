@@ -6,12 +6,14 @@ from django.core.management import CommandError
 
 from annotation.jobs.samples import top_up_from_pools
 from annotation.models import Item, TopUp
-from annotation.sampling.guided import queue_model_picks
+from annotation.sampling.guided import examples_in, queue_model_picks
 from annotation.sampling.prevalence import prevalence
 from annotation.sampling.yields import arm_yields
 from collection.lexicons.terms import Entry, create_lexicon
 from collection.models import Pick, Post
 from collection.splits import draw_split
+from collection.takedown import take_down
+from modeling.detection.examples import read_examples
 from modeling.learning.profiles import Profile
 from modeling.loop.vocabulary import Chunks
 from tests.support.team import Team, command
@@ -114,6 +116,20 @@ def test_picks_stay_out_of_the_test_split_and_off_its_copies(team, write_csv):
     assert (len(found), holding("clown", found)) == (300, 0)
     assert set(Item.objects.values_list("split", "post__split")) == {("train", "train")}
     assert any(draw_split(team.project, item.post.group) == "test" for item in Item.objects.select_related("post"))
+
+
+def test_no_test_post_and_no_taken_down_text_serves_as_an_example(team, write_csv, tmp_path):
+    for split in ("train", "test"):
+        rows = [(text, "OFF/UNT") for text in texts(4, "clown", split)]
+        command("import", "study", write_csv(f"{split}.csv", ("text", "label"), *rows), "--split", split)
+    command("export", "study", "--out", export := tmp_path / "gold.jsonl")
+    gone, *kept = Post.objects.filter(split="train").order_by("pk")
+    take_down([gone.pk])
+
+    for_detection = read_examples(team.project, export)
+    assert examples_in(team.project, export) == [post.text for post in for_detection.posts]
+    assert {post.text for post in for_detection.posts} == {post.text for post in kept}
+    assert for_detection.notes == ["Examples left out because they are test posts, or were taken down: 5."]
 
 
 def test_what_detection_finds_is_kept_out_of_the_test_split_too(team):

@@ -58,7 +58,7 @@ class Command(TiebreakCommand):
         options["model"] = options["size"] if options["model"] else None
         if options["model"] and not options["lexicon"]:
             options["size"] = None
-        options["examples"] = options["examples"] and examples_in(options["examples"], project.language)
+        options["examples"] = options["examples"] and examples_in(project, options["examples"])
         options["sources"] = [pk for name in options["sources"] or () for pk in origins_named(project, name)]
         plan = Plan(**{field.name: options[field.name] for field in fields(Plan) if options[field.name] is not None})
         if below := options["top_up_below"]:
