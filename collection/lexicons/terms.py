@@ -1,7 +1,7 @@
 """A stored lexicon's terms."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -49,6 +49,20 @@ def active_terms(lexicon: Lexicon) -> dict[str, list[str]]:
 
 def terms_hash(terms: Iterable[str]) -> str:
     return xxh3_64_hexdigest("\n".join(sorted(terms)).encode())
+
+
+def record_of(lexicon: Lexicon) -> dict[str, Any]:
+    """What a draw keeps of a lexicon, which may change or go afterwards."""
+    terms = active_terms(lexicon)
+    return {
+        "name": lexicon.name,
+        "source": lexicon.source,
+        "terms": len(terms),
+        "terms_hash": terms_hash(terms),
+        "conservative": lexicon.conservative,
+        "categories_off": lexicon.categories_off,
+        "terms_off": sorted(set(lexicon.terms.filter(enabled=False).values_list("text", flat=True))),
+    }
 
 
 def matcher_for(lexicon: Lexicon) -> Matcher:

@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import QuerySet
 from xxhash import xxh3_64_intdigest
 
-from collection.lexicons.terms import active_terms, terms_hash
+from collection.lexicons.terms import active_terms, record_of
 from collection.models import Lexicon, Origin, Post
 from collection.sampling.filters import passing
 from collection.sampling.plan import FILTERS, Plan
@@ -113,14 +113,7 @@ def choose(frame: Frame, lexicon: Lexicon | None, seed: int, guide: Guide | None
         _random_arm(frame, caps, lots, drawn)
     if lexicon and matcher:
         _lexicon_arm(frame, caps, lots, drawn, matcher.terms, terms)
-        drawn.arms["lexicon"]["lexicon"] = {
-            "source": lexicon.source,
-            "terms": len(terms),
-            "terms_hash": terms_hash(terms),
-            "conservative": lexicon.conservative,
-            "categories_off": lexicon.categories_off,
-            "terms_off": sorted(set(lexicon.terms.filter(enabled=False).values_list("text", flat=True))),
-        }
+        drawn.arms["lexicon"]["lexicon"] = record_of(lexicon)
     if plan.model:
         assert guide
         _model_arm(frame, caps, lots, drawn, guide)
@@ -197,6 +190,7 @@ def _model_arm(frame: Frame, caps: list[Cap], lots: np.random.RandomState, drawn
     posts = lots.permutation(one_per_group(np.flatnonzero(eligible), frame.groups, lots)[0])
     chosen, how = guide(frame, posts, caps) if len(posts) else ([], {})
     record = {"wanted": frame.plan.model, "drawn": len(chosen), "groups": len(posts), "posts": int(eligible.sum())}
-    drawn.arms["model"] = record | how
+    lexicons = [record_of(lexicon) for lexicon in frame.project.lexicons.order_by("name")]
+    drawn.arms["model"] = record | how | {"lexicons": [each for each in lexicons if each["terms"]]}
     for post, size in zip(chosen, frame.take(chosen), strict=True):
         drawn.choices.append(Choice(int(frame.ids[post]), "model", None, None, int(size)))

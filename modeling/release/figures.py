@@ -1,6 +1,7 @@
 """The tables of a release, which its card and its paper share. All that they hold is plain text."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from annotation.models import Snapshot
 from annotation.quality.agreement import compare
 from annotation.schemes.tree import prefixes
 from collection.lexicons import hurtlex
+from collection.lexicons.terms import record_of
 from collection.sampling.plan import FILTERS
 from modeling.release.data import Contents
 from modeling.release.privacy import Privacy
@@ -37,7 +39,7 @@ SETTLED = {
 }
 # Of a draw's plan, only these go out: others name sources or quote posts.
 PLANNED = (*(name for name in FILTERS if name != "sources"), "round", "per_author", "term_share", "balance", "aim")
-OF_AN_ARM = ("wanted", "drawn", "groups", "posts", "filtered", "capped")
+OF_AN_ARM = ("wanted", "drawn", "groups", "posts", "filtered", "capped", "lexicon", "lexicons")
 
 
 class Figures:
@@ -78,8 +80,6 @@ class Figures:
                 draw |= {key: arm[key] for key in OF_AN_ARM if key in arm}
                 draw["options"] = {key: plan[key] for key in PLANNED if key in plan}
                 draw["options"] |= {"sources": len(plan["sources"])} if "sources" in plan else {}
-                if lexicon := arm.get("lexicon"):
-                    draw["lexicon"] = lexicon | {"name": plan["lexicon"]}
                 draws.append(draw)
         return draws
 
@@ -101,10 +101,18 @@ class Figures:
         ]
         return Table.of("arms", "Gold labels by sampling arm", rows)
 
+    def _lexicons_used(self) -> Iterator[dict[str, Any]]:
+        """The model arm starts from them too. A detection keeps no record of its own, so its is as it is today."""
+        for draw in self.draws:
+            yield from [draw["lexicon"]] if "lexicon" in draw else draw.get("lexicons", [])
+        if self.by_arm["detection"]:
+            detecting = self.project.lexicons.filter(pk__in=self.project.detections.values("lexicon"))
+            yield from map(record_of, detecting.order_by("name"))
+
     @cached_property
     def lexicons(self) -> Table:
         licences, rows = dict(self.project.lexicons.values_list("source", "licence")), {}
-        for used in (draw["lexicon"] for draw in self.draws if "lexicon" in draw):
+        for used in self._lexicons_used():
             licence = hurtlex.LICENCE if used["source"].startswith(hurtlex.PREFIX) else licences.get(used["source"])
             rows[used["terms_hash"]] = {"Lexicon": used["name"], "Source": used["source"], "Terms": used["terms"]} | {
                 "Categories left out": ", ".join(used["categories_off"]) or None,

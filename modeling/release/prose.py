@@ -41,7 +41,7 @@ class Prose:
         sources = listed(sorted({PLATFORMS.get(platform, "imported files") for platform in platforms}))
         arms = listed(f"{posts:,} {ARMS.get(arm, f'from the arm {arm}')}" for arm, posts in self.figures.by_arm.items())
         lexicons = listed(f"{row[0]} ({counted(row[2], 'term')})" for row in self.figures.lexicons.rows)
-        return joined(f"The posts come from {sources}: {arms}.", lexicons and f"The lexicon draws used {lexicons}.")
+        return joined(f"The posts come from {sources}: {arms}.", lexicons and f"Sampling made use of {lexicons}.")
 
     def scheme(self) -> str:
         scheme = self.figures.scheme

@@ -265,3 +265,17 @@ def test_the_card_gives_the_draws_the_lexicons_licence_and_the_prevalence(team, 
     draws = json.loads((folder / "sampling.json").read_text())
     assert [(draw["arm"], draw["drawn"], draw["seed"]) for draw in draws] == [("lexicon", 5, 77), ("random", 30, 77)]
     assert sum(row["weight"] for row in rows_of(folder) if row["arm"] == "random") == pytest.approx(80)
+
+
+def test_the_card_credits_the_lexicons_behind_a_models_picks(team, tmp_path):
+    team.label("NOT", "NOT", arm="detection")
+    team.add_posts(20)
+    command("lexicon", "add", "study", "first", write(tmp_path, "first.txt", "fool\n"))
+    command("sample", "study", "--model", "--size", 2)
+    command("lexicon", "add", "study", "second", write(tmp_path, "second.txt", "clown\n"))
+    command("lexicon", "add", "study", "unused", write(tmp_path, "unused.txt", "muppet\n"))
+    team.project.detections.create(
+        lexicon=team.project.lexicons.get(name="second"), round=team.round, minutes=0, size=1
+    )
+    card = (release(tmp_path) / "README.md").read_text()
+    assert re.findall(r"\| (\w+) \| \w+\.txt \|", card) == ["first", "second"]
