@@ -42,6 +42,10 @@ def test_it_knows_who_acted_and_through_what(team, work, tmp_path, monkeypatch):
     manager.post(f"/p/study/members/{project.members.get(user=team.researcher).pk}/", {"role": "annotator"})
     assert last() == ("manager", "page", "role")
 
+    manager.post("/p/study/members/", {"role": "annotator"})
+    manager.post(f"/p/study/invitations/{project.links.get().pk}/revoke/")
+    assert Event.objects.latest("pk").detail == "Revoked an invitation for the role annotator."
+
     lexicon = create_lexicon(project, "words", [Entry("rude")], "file")
     manager.post(f"/p/study/lexicons/{lexicon.pk}/change/", {"remove": 1})
     assert last() == ("manager", "page", "delete")

@@ -62,6 +62,11 @@ def invite(project: Project, role: str) -> str:
     return issue_link(Link.Purpose.INVITATION, project, role)
 
 
+def revoke(invitation: Link) -> None:
+    record(invitation.project, "role", f"Revoked an invitation for the role {invitation.role}.")
+    invitation.delete()
+
+
 def password_link(user: User) -> str:
     record(None, "account", f"Made a link that sets the password of {user}.")
     return issue_link(Link.Purpose.PASSWORD, user=user)

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from tiebreak.api.fields import like_form, text
 from tiebreak.api.routes import PAGING, Call, Json, Routes, as_in, page_of
 from tiebreak.projects.access import Can
-from tiebreak.projects.members import account_named, invite, password_link, set_role
+from tiebreak.projects.members import account_named, invite, password_link, revoke, set_role
 from tiebreak.projects.models import Member
 from tiebreak.projects.pages.members import InvitationForm
 from tiebreak.projects.tokens import open_invitations
@@ -61,7 +61,7 @@ def make_invitation(call: Call) -> Json:
 @routes.delete("invitations/<int:pk>/", Can.GOVERN)
 def revoke_invitation(call: Call, pk: int) -> None:
     """Revoke an invitation."""
-    get_object_or_404(open_invitations(call.project), pk=pk).delete()
+    revoke(get_object_or_404(open_invitations(call.project), pk=pk))
 
 
 urlpatterns = routes.patterns()

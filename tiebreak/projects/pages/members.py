@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can, ProjectRequest, project_page
-from tiebreak.projects.members import invite, set_role
+from tiebreak.projects.members import invite, revoke, set_role
 from tiebreak.projects.models import Project, Role
 from tiebreak.projects.navigation import Tab
 from tiebreak.projects.tokens import open_invitations
@@ -52,7 +52,7 @@ def change_member(request: ProjectRequest, project: Project, pk: int) -> HttpRes
 @project_page(Can.GOVERN)
 @require_POST
 def revoke_invitation(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
-    get_object_or_404(project.links, pk=pk).delete()
+    revoke(get_object_or_404(project.links, pk=pk))
     return redirect("members", project.slug)
 
 
