@@ -21,7 +21,8 @@ _annotator = prepared(lambda project, user: Annotator.objects.filter(project=pro
 def annotator_for(project: Project, user: User) -> Annotator:
     if known := _annotator(project, user):
         return known[0]
-    namesakes = Annotator.objects.filter(project=project, user=None)
+    identified = Alias.objects.filter(annotator__project=project).values("pseudonym")
+    namesakes = Annotator.objects.filter(project=project, user=None).exclude(pseudonym__in=identified)
     for person in namesakes.filter(name__iexact=user.username):  # a newcomer carries on from their imported votes
         if person.pseudonym == _pseudonym(project, f"imported {person.name}"):  # not from a deleted account's
             namesakes.filter(pk=person.pk).update(user=user)

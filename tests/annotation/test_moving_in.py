@@ -20,6 +20,7 @@ from annotation.importing.labels import LabelReader
 from annotation.importing.options import ImportOptions
 from annotation.models import Item, Vote
 from annotation.queue.claiming import claim
+from annotation.queue.people import annotator_for
 from annotation.queue.voting import cast_vote
 from annotation.schemes.loading import preset
 from tests.support.files import write
@@ -221,6 +222,14 @@ def test_a_member_of_the_same_name_carries_on(team, joins_first):
     assert set(handed_to(team, member)) == {"Nobody"}
     assert team.client(member).get("/p/study/my-work/").status_code == 200
     assert [row["name"] for row in command("identify", "study")["annotators"]] == ["ann1", "ann3"]
+
+
+def test_a_newcomer_does_not_inherit_a_name_that_was_found_to_be_anothers(team):
+    bring("doccano-jsonl.zip")
+    annotator_for(team.project, team.annotators[0])
+    imported = team.project.annotators.get(name="ann2")
+    command("identify", "study", "ann2", "annotator0")
+    assert annotator_for(team.project, team.join("ann2")).pseudonym != imported.pseudonym
 
 
 def test_identifying_late_takes_back_a_tie_broken_by_one_of_its_voters(team):
