@@ -51,9 +51,13 @@ def release_response(release: Release) -> FileResponse:
         raise Refusal("This release is still being built.")
     if release.state != Release.State.READY:
         raise TooLate("This release was removed, because a labelled post has been taken down since. Build it again.")
+    try:
+        file = default_storage.open(release.file_name)
+    except FileNotFoundError:  # as when it was deleted during the backup that has been restored
+        raise TooLate("This release's file is no longer in storage. Build it again.") from None
     record(release.project, "export", f"Downloaded release {release.pk}, of snapshot {release.snapshot_id}.")
     name = f"{release.project.slug}-release-{release.pk}.zip"
-    return FileResponse(default_storage.open(release.file_name), as_attachment=True, filename=name)
+    return FileResponse(file, as_attachment=True, filename=name)
 
 
 def delete_release(release: Release) -> None:

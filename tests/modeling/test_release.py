@@ -220,6 +220,14 @@ def test_the_button_builds_a_release_and_a_takedown_removes_it(team, work, tmp_p
     assert (reply["left_out"], reply["rows"]["votes"]) == ({"taken down": 1}, 2)
 
 
+def test_a_release_whose_file_is_lost_says_so(team):
+    team.label("NOT", "NOT")
+    stored = team.project.releases.create(snapshot_id=command("snapshot", "study")["id"], state="ready")
+    default_storage.delete(stored.file_name)
+    page = team.client(team.manager).get(f"/p/study/releases/{stored.pk}.zip", follow=True)
+    assert "no longer in storage" in page.text
+
+
 def test_a_takedown_during_the_build_leaves_no_release(team, work, monkeypatch):
     team.label("NOT", "NOT")
     monkeypatch.setattr(building, "write_checksums", lambda folder: take_down([Post.objects.get().pk]))
