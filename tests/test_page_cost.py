@@ -22,9 +22,9 @@ from tiebreak.jobs.models import Job
 from tiebreak.jobs.running import run_job
 
 MOST_QUERIES = {
-    "overview/": 25,
+    "overview/": 26,
     "pool/": 15,
-    "samples/": 22,
+    "samples/": 23,
     "agreement/": 16,
     "agreement/posts/?row=NOT&column=OFF": 13,
     "annotators/": 14,

@@ -7,12 +7,15 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from django.db.models import Count
+
 from annotation.kept import Kept, afresh
 from annotation.models import Item
 from annotation.sampling.estimate import Draw, Unit, estimate
 from annotation.schemes.loading import scheme_of
 from annotation.tallies import votes_in
 from collection.models import Origin, Sample
+from collection.sampling.plan import DETECTION
 from tiebreak.projects.models import Project
 
 FEWEST = 30  # answered posts, for a draw to count
@@ -108,6 +111,12 @@ def _work_out(project: Project) -> Prevalence:
 
     latest = used[-1]
     pool = latest.design["pool"] - latest.design["keyword_posts"]
+    flagged = _flagged_before(latest)
+    posts = [
+        post._replace(sample=0, arm=DETECTION, size=flagged[post.post]) if post.post in flagged else post
+        for post in posts
+    ]
+    sizes[0, DETECTION], answers[0, DETECTION] = len(flagged), sum(post.post in flagged for post in posts)
     units = _units(posts, used, {arm: answers[arm] / size for arm, size in sizes.items() if size})
     unseen = sum(size for arm, size in sizes.items() if arm[0] < latest.pk and not answers[arm])
     if unseen > MOST_UNSEEN * pool:
@@ -123,6 +132,18 @@ def _work_out(project: Project) -> Prevalence:
         keyword_posts=latest.design["keyword_posts"],
         pool_has_grown=project.posts.filter(pk__gt=latest.last_post).exists(),
     )
+
+
+def _flagged_before(sample: Sample) -> dict[int, int]:
+    """The posts that detections put out of this draw's reach, with the sizes of their groups. They count as an arm."""
+    project = sample.project
+    items = Item.objects.filter(round__in=project.rounds.all(), arm=DETECTION, pk__lte=sample.last_item)
+    posts = project.posts.filter(pk__lte=sample.last_post).exclude(origin__strategy=Origin.Strategy.KEYWORD)
+    flagged = posts.filter(pk__in=items.values("post"), pick=None)
+    if not (groups := dict(flagged.values_list("pk", "group"))):
+        return {}
+    sizes = dict(posts.filter(group__in=flagged.values("group")).values_list("group").annotate(Count("pk")))
+    return {post: sizes[group] for post, group in groups.items()}
 
 
 def _units(posts: list[Answered], used: list[Sample], answered: dict[Any, float]) -> Counter[Unit]:

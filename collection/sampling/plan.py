@@ -6,7 +6,8 @@ from tiebreak.errors import Refusal
 
 LARGEST = 2**53 - 1  # JSON readers keep whole numbers exact up to here
 FILTERS = ("languages", "sources", "since", "until", "min_length", "max_length")
-MODEL_ARMS = ("model", "detection")
+DETECTION = "detection"  # the arm of flagged posts, which are queued outside any draw
+MODEL_ARMS = ("model", DETECTION)
 OFFENSIVE, UNCERTAIN = "offensive", "uncertain"
 MOST_EXAMPLES, LONGEST_EXAMPLE = 1000, 2000
 

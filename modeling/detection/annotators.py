@@ -7,12 +7,12 @@ from annotation.models import Item
 from annotation.sampling.guided import queue_model_picks
 from annotation.schemes.loading import scheme_of
 from collection.models import Post, Split
+from collection.sampling.plan import DETECTION
 from modeling.detection.examples import LONGEST
 from modeling.models import Detection, Flag
 from tiebreak.database import BATCH
 from tiebreak.projects.models import Project
 
-ARM = "detection"
 MOST_LABELS = 4000  # the latest ones feed a detector
 
 
@@ -23,7 +23,7 @@ def offensive_labels(project: Project) -> set[str]:
 
 def flagged_items(project: Project) -> QuerySet[Item]:
     """Those that any of the project's detections has sent."""
-    return Item.objects.filter(round__in=list(project.rounds.all()), arm=ARM, post__taken_down_at=None)
+    return Item.objects.filter(round__in=list(project.rounds.all()), arm=DETECTION, post__taken_down_at=None)
 
 
 def feedback(project: Project) -> tuple[list[str], list[str]]:
@@ -48,7 +48,7 @@ def send_flags(detection: Detection, count: int) -> int:
     sent = 0
     while sent < count:
         best = sendable(detection).order_by("-score", "pk").values_list("post", flat=True)[: min(count - sent, BATCH)]
-        if not (queued := queue_model_picks(detection.round, list(best), ARM)):
+        if not (queued := queue_model_picks(detection.round, list(best), DETECTION)):
             break
         sent += queued
     return sent

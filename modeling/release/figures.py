@@ -13,7 +13,7 @@ from annotation.quality.agreement import compare
 from annotation.schemes.tree import prefixes
 from collection.lexicons import hurtlex
 from collection.lexicons.terms import record_of
-from collection.sampling.plan import FILTERS
+from collection.sampling.plan import DETECTION, FILTERS
 from modeling.release.data import Contents
 from modeling.release.privacy import Privacy
 from modeling.reports.scores import level_title, model_named
@@ -105,7 +105,7 @@ class Figures:
         """The model arm starts from them too. A detection keeps no record of its own, so its is as it is today."""
         for draw in self.draws:
             yield from [draw["lexicon"]] if "lexicon" in draw else draw.get("lexicons", [])
-        if self.by_arm["detection"]:
+        if self.by_arm[DETECTION]:
             detecting = self.project.lexicons.filter(pk__in=self.project.detections.values("lexicon"))
             yield from map(record_of, detecting.order_by("name"))
 

@@ -10,6 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from annotation.models import Item
 from annotation.queue.resolution import resolve
 from annotation.sampling.drawing import draw
+from annotation.sampling.guided import queue_model_picks
 from annotation.sampling.prevalence import prevalence
 from collection.lexicons.terms import Entry, create_lexicon
 from collection.models import Origin, Post
@@ -141,3 +142,16 @@ def test_it_declines(team, plan, strategy, reason):
     answer(by_text)
     assert reason in prevalence(team.project).declined
     assert prevalence(team.project).share is None
+
+
+def test_posts_that_a_detection_took_first_count_with_their_copies(team):
+    storm, *others = team.add_posts(["fool again", *texts(9, 10)])
+    team.add_posts(["fool again"] * 40 + texts(0, 140, "later"))
+    queue_model_picks(team.round, [post.pk for post in (storm, *others)], "detection")
+    draw(team.project, Plan(random=140, seed=1))
+    flagged = set(Item.objects.filter(arm="detection").values_list("post__key", flat=True))
+
+    answer(lambda key, text: [] if key in flagged else by_text(key, text))
+    assert prevalence(team.project).declined.startswith("20 posts were queued before the random draw")
+    answer(by_text)
+    assert prevalence(team.project).share == pytest.approx(50 / 200)
