@@ -9,6 +9,7 @@ from annotation.gold.records import Record
 from annotation.gold.snapshots import frozen_labels
 from annotation.gold.tables import Table
 from annotation.models import Snapshot
+from tiebreak.projects import audit
 
 COLUMNS = ("id", "change", "before", "after")
 CHANGES = ("added", "removed", "relabelled")
@@ -26,6 +27,7 @@ def _changes(old: Snapshot, new: Snapshot) -> Iterator[Record]:
 
 
 def changes_table(old: Snapshot, new: Snapshot) -> Table:
+    audit.record(new.project, "export", f"Exported the changes from snapshot {old.pk} to {new.pk}.")
     return Table(COLUMNS, _changes(old, new), dict.fromkeys(COLUMNS, str))
 
 

@@ -14,6 +14,7 @@ from collection.text.normalise import text_hash
 from modeling.detection.annotators import flagged_items, offensive_labels
 from modeling.models import Detection, Flag, StreamSession
 from tiebreak.database import among, batches
+from tiebreak.projects.audit import record
 
 if TYPE_CHECKING:
     from modeling.learning.ngrams import Array
@@ -136,6 +137,7 @@ def score_table(detection: Detection) -> Table:
                         "session": number,
                     }
 
+    record(detection.project, "export", f"Exported the scores of {str(detection).lower()}.")
     return Table(("id", "score", "flagged", "session"), rows())
 
 
