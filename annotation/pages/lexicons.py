@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
@@ -38,11 +37,9 @@ def _audit(request: ProjectRequest, lexicon: Lexicon) -> Job:
     return start_job("audit", lexicon.project, {"name": lexicon.name}, request.user)
 
 
-@project_page(Can.READ)
+@project_page(Can.READ, post=Can.MANAGE)
 def lexicons(request: ProjectRequest, project: Project) -> HttpResponse:
     upload, fetch = UploadForm(), HurtlexForm(initial={"language": project.language.partition("-")[0].upper()})
-    if request.method == "POST" and not Can.MANAGE.held_by(request.role):
-        raise PermissionDenied("Only a manager may add a lexicon.")
     if "language" in request.POST:
         if (fetch := HurtlexForm(request.POST)).is_valid():
             with refusals_on(fetch):

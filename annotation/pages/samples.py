@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -105,12 +104,10 @@ def _choices(sample: Sample) -> list[str]:
     return [wording.format(shown[name]) for name, wording in CHOICES.items() if name in plan]
 
 
-@project_page(Can.READ)
+@project_page(Can.READ, post=Can.MANAGE)
 def samples(request: ProjectRequest, project: Project) -> HttpResponse:
     posted = request.POST if request.method == "POST" else None
     form = DrawForm(project, posted, initial={name: request.GET.get(name) for name in ("lexicon", "round")})
-    if form.is_bound and not Can.MANAGE.held_by(request.role):
-        raise PermissionDenied("Only a manager may draw a sample.")
     if "stop_top_up" in request.POST:
         stop_top_up(project)
         return redirect("samples", project.slug)

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, HttpResponseBase
@@ -36,19 +35,16 @@ def _detection(project: Project, pk: int) -> Detection:
     return get_object_or_404(project.detections.defer("memory").select_related("job"), pk=pk)
 
 
-@project_page(Can.READ)
+@project_page(Can.READ, post=Can.MANAGE)
 def detections(request: ProjectRequest, project: Project) -> HttpResponse:
     form = DetectionForm(project)
-    if request.method == "POST":
-        if not Can.MANAGE.held_by(request.role):
-            raise PermissionDenied("This needs the role manager.")
-        if (form := DetectionForm(project, request.POST, request.FILES)).is_valid():
-            with refusals_on(form):
-                examples = form.given_examples()
-                detection = start_detection(project, examples, form.options(), request.user)
-                for note in examples.notes:
-                    messages.warning(request, note)
-                return redirect(detection.job or detection)
+    if request.method == "POST" and (form := DetectionForm(project, request.POST, request.FILES)).is_valid():
+        with refusals_on(form):
+            examples = form.given_examples()
+            detection = start_detection(project, examples, form.options(), request.user)
+            for note in examples.notes:
+                messages.warning(request, note)
+            return redirect(detection.job or detection)
     listed = project.detections.defer("memory").select_related("job", "source", "lexicon", "project").order_by("-pk")
     page = Paginator(listed, ON_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "detection/list.html", {"form": form, "page": page})

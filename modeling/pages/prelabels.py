@@ -1,6 +1,5 @@
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -35,10 +34,8 @@ class FileForm(forms.Form):
     )
 
 
-@project_page(Can.READ)
+@project_page(Can.READ, post=Can.MANAGE)
 def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
-    if request.method == "POST" and not Can.MANAGE.held_by(request.role):
-        raise PermissionDenied("Only a manager may change the pre-labels.")
     state, action = describe_prelabelling(project), request.POST.get("action")
     initial = {"retrain": state["retrain"], "least_percent": f"{100 * state['least_confidence']:g}"}
     form = SettingsForm(request.POST if action == "settings" else None, initial=initial)

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -28,24 +27,17 @@ from tiebreak.web import refusals_on
 MORE_SEEDS = 4
 
 
-def _require_manager(request: ProjectRequest) -> None:
-    if not Can.MANAGE.held_by(request.role):
-        raise PermissionDenied("This needs the role manager.")
-
-
 def _finished(project: Project, pk: int | str) -> Run:
     return get_object_or_404(project.runs.exclude(best=""), pk=pk if str(pk).isdecimal() else 0)
 
 
-@project_page(Can.READ)
+@project_page(Can.READ, post=Can.MANAGE)
 def run_list(request: ProjectRequest, project: Project) -> HttpResponse:
     form = OutsideForm(project, *((request.POST, request.FILES) if request.method == "POST" else ()))
-    if request.method == "POST":
-        _require_manager(request)
-        if form.is_valid():
-            data = form.cleaned_data
-            arguments = {"snapshot": data["snapshot"].pk, "target": data["target"], **stash(data["file"])}
-            return redirect(start_job("score-outside", project, arguments, request.user))
+    if form.is_valid():
+        data = form.cleaned_data
+        arguments = {"snapshot": data["snapshot"].pk, "target": data["target"], **stash(data["file"])}
+        return redirect(start_job("score-outside", project, arguments, request.user))
     runs = project.runs.select_related("job", "project").defer("report", "hatecheck").order_by("-pk")
     context = {
         "page": Paginator(runs, 50).get_page(request.GET.get("page")),
@@ -78,11 +70,10 @@ def act_on(run: Run, request: ProjectRequest) -> Job | None:
     return None
 
 
-@project_page(Can.READ)
+@project_page(Can.READ, post=Can.MANAGE)
 def run_page(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     run = get_object_or_404(project.runs, pk=pk)
     if request.method == "POST":
-        _require_manager(request)
         with refusals_on(request):
             return redirect(act_on(run, request) or run)
         return redirect(run)

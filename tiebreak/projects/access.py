@@ -71,13 +71,14 @@ def enter(user: User, power: Can, **lookup: Any) -> tuple[Project, str]:
     raise Http404("No such project.")
 
 
-def project_page(power: Can) -> Callable[[View], View]:
-    """Guard a view whose route has a `slug`. It gets the project in the slug's place."""
+def project_page(power: Can, post: Can | None = None) -> Callable[[View], View]:
+    """Guard a view whose route has a `slug`. It gets the project in the slug's place. A POST may need more."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def wrapper(request: Any, slug: str, **kwargs: Any) -> HttpResponseBase:
-            request.project, request.role = enter(request.user, power, slug=slug)
+            needed = post if post and request.method == "POST" else power
+            request.project, request.role = enter(request.user, needed, slug=slug)
             return view(request, request.project, **kwargs)
 
         return login_required(wrapper)
