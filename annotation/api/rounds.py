@@ -8,9 +8,10 @@ from rest_framework import serializers
 
 from annotation.models import Item, Round
 from annotation.queue.people import annotator_for
+from annotation.queue.resolution import SETTLED_BY
 from annotation.study import checks, rounds
 from annotation.study.rounds import PILOT, describe_round
-from annotation.study.sending import SETTLED_BY, Filter, matching
+from annotation.study.sending import Filter, matching
 from tiebreak.api.fields import Switch, choice, like_options, text, texts, whole
 from tiebreak.api.routes import JOB, PAGING, Call, Json, Routes, page_of
 from tiebreak.errors import Refusal

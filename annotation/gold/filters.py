@@ -7,12 +7,12 @@ from typing import Any
 
 from annotation.gold.records import Record
 from annotation.models import Tally
+from annotation.queue.resolution import SETTLED_BY
 from annotation.schemes.tree import Scheme, prefixes
 from collection.models import Split
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 
-SETTLED_BY = ("agreement", "majority", "partial", "adjudication", "import", "single")
 FOR_POSTS = ("split", "arm", "source")
 TITLES = {"settled_by": "how they were settled"}
 

@@ -18,10 +18,11 @@ from annotation.kept import kept
 from annotation.models import Assignment, Round
 from annotation.quality.counts import item_counts
 from annotation.queue.people import annotator_for
+from annotation.queue.resolution import SETTLED_BY
 from annotation.schemes.loading import scheme_of
 from annotation.study.pilots import disagreements, open_for_discussion
 from annotation.study.rounds import PILOT, create_round, describe_round, update_round, who_may_label
-from annotation.study.sending import SETTLED_BY, Filter, matching
+from annotation.study.sending import Filter, matching
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project

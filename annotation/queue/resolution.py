@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from annotation.schemes.tree import prefixes
 
+SETTLED_BY = ("agreement", "majority", "partial", "adjudication", "import", "single")
+
 
 class Outcome(NamedTuple):
     state: str

@@ -12,8 +12,6 @@ from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 
-SETTLED_BY = ("agreement", "majority", "partial", "adjudication", "import", "single")
-
 
 @dataclass(frozen=True)
 class Filter:

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from annotation.gold.downloads import log_export
-from annotation.gold.filters import SETTLED_BY, Filters
+from annotation.gold.filters import Filters
 from annotation.gold.formats import FORMATS, write_export
 from annotation.gold.snapshots import snapshot_named
 from annotation.gold.tables import WHAT, export_table
+from annotation.queue.resolution import SETTLED_BY
 from tiebreak.commands import Reply, TiebreakCommand
 from tiebreak.progress import on_terminal
 from tiebreak.projects.access import project_named

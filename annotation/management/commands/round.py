@@ -6,8 +6,9 @@ from typing import Any
 
 from annotation.models import Round
 from annotation.queue.enqueue import round_named
+from annotation.queue.resolution import SETTLED_BY
 from annotation.study.rounds import PILOT, create_round, describe_round, update_round
-from annotation.study.sending import SETTLED_BY, Filter, matching
+from annotation.study.sending import Filter, matching
 from tiebreak.commands import Reply, TiebreakCommand, positive
 from tiebreak.jobs.running import run_here
 from tiebreak.projects.access import project_named
