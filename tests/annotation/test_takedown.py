@@ -117,6 +117,7 @@ def test_a_takedown_whose_job_is_stopped_says_what_is_still_up(team, monkeypatch
     command("takedown", "study", "--finish")
     [stopped] = command("takedown", "study")["takedowns"]
     assert (stopped["posts"], stopped["still_up"], stopped["finished"]) == (1, 2, False)
+    assert "Still up: 2." in team.client(team.manager).get("/p/study/takedowns/").text
 
     command("takedown", "study", "--author", "ann")
     assert [(row["still_up"], row["finished"]) for row in command("takedown", "study")["takedowns"]] == [(0, True)] * 2
