@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -105,9 +105,11 @@ def _next_step(project: Project, round: Round, done: progress.Progress, people: 
         return {"step": step}
     if not gold or not (done.queued or done.imported):
         return {"step": "sample"}
-    if release := project.releases.filter(state=Release.State.READY).select_related("snapshot").last():
+    # A release or a model from before the latest draw lacks its labels.
+    fresh = ~Exists(project.samples.filter(created_at__gt=OuterRef("created_at")))
+    if release := project.releases.filter(fresh, state=Release.State.READY).select_related("snapshot").last():
         return {"step": "publish", "release": release}
-    trained = project.jobs.filter(kind="train", state=Job.State.DONE).exists()
+    trained = project.jobs.filter(fresh, kind="train", state=Job.State.DONE).exists()
     return {"step": "release" if trained else "train"}
 
 

@@ -40,7 +40,8 @@ class WithdrawalForm(forms.Form):
         super().__init__(data)
         rounds = [(name, name) for name in project.rounds.values_list("name", flat=True)]
         self.fields["round"] = forms.ChoiceField(choices=[("", "All"), *rounds], required=False)
-        self.fields["annotator"] = forms.ModelChoiceField(project.annotators.order_by("name"), label="Person")
+        people = project.annotators.order_by("name")
+        self.fields["annotator"] = forms.ModelChoiceField(people, label="Person", empty_label="Choose…")
         self.order_fields(["annotator"])
 
 

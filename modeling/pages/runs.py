@@ -136,4 +136,4 @@ urlpatterns = [
     path("p/<slug>/models/<int:pk>/try/", try_it, name="try-run"),
     path("p/<slug>/models/<int:pk>/<slug:table>.<slug:extension>", download, name="run-download"),
 ]
-tabs = [Tab(50, "Models", "runs", Can.READ)]
+tabs = [Tab(50, "Runs", "runs", Can.READ, "Models")]

@@ -12,8 +12,10 @@ from annotation.models import Round
 from annotation.projects import create_project
 from annotation.quality.counts import item_counts
 from annotation.quality.progress import Progress, forecast, thin_test_classes
+from annotation.sampling.drawing import draw
 from annotation.schemes.loading import preset
 from annotation.tallies import Facts, recount
+from collection.sampling.plan import Plan
 from tiebreak.projects.models import Member
 
 OLID = preset("olid")[0]
@@ -58,8 +60,13 @@ def test_the_steps_lead_on_to_a_release(team):
     assert f"Next: publish release {release.pk}" in overview(team, team.researcher)
     team.project.releases.update(state="removed")
     assert "Next: build a release" in overview(team)
-    team.queue(1)
+    team.project.releases.update(state="ready")
+    team.add_posts(["One more"])
+    draw(team.project, Plan(random=1))
     assert "Next: finish labelling" in overview(team)
+    for user in team.annotators[:2]:
+        team.vote(user, "NOT")
+    assert "Next: train a model" in overview(team)
 
 
 def test_it_says_why_a_tie_break_waits(team):
