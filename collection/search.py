@@ -10,21 +10,19 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import and_
-from typing import NamedTuple
 
 from django.db.models import BinaryField, Func, Max, Q, QuerySet
 from xxhash import xxh3_64_intdigest
 
 from collection.models import Post, SearchSegment
-from collection.scanning import scan
+from collection.scanning import NEWEST, Found, scan
 from collection.text.tokens import ChunkCache, token_line
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
 BLOCK, BLOCKS, BITS = 64, 64, 16384
 SEGMENT = BLOCK * BLOCKS
-PATIENCE_S = 0.5
-NEWEST = 2**63 - 1
+PATIENCE_S = 0.1
 
 
 def _bits(token: str) -> tuple[int, int, int]:
@@ -89,11 +87,6 @@ def phrases_in(query: str) -> list[str]:
     """Its words, and what stands in quotation marks. A post must hold them all."""
     parts = (quoted or word for quoted, word in re.findall(r'["“«]([^"”»]*)["”»]|(\S+)', query))
     return [part for part in parts if token_line(part).strip()]
-
-
-class Found(NamedTuple):
-    post_ids: list[int]  # newest first
-    before: int | None  # where to go on, unless the search reached the oldest post
 
 
 def search(project: Project, posts: QuerySet[Post], phrases: Sequence[str], count: int, before: int = NEWEST) -> Found:

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.kept import kept, recent
-from annotation.models import Assignment, Item, KeptFigures, Prelabelling
+from annotation.models import Assignment, KeptFigures, Prelabelling
 from annotation.quality.sway import describe_sway
 from annotation.queue.voting import flag
 from benchmarks.everywhere.commands import forgotten
@@ -23,7 +23,7 @@ from tiebreak.jobs.running import run_job
 
 MOST_QUERIES = {
     "overview/": 26,
-    "pool/": 15,
+    "pool/": 16,
     "samples/": 23,
     "agreement/": 16,
     "agreement/posts/?row=NOT&column=OFF": 13,
@@ -54,7 +54,7 @@ MOST_QUERIES = {
     "/admin/projects/event/": 8,
     "/admin/modeling/run/": 7,
     "/api/v1/projects/study/votes/": 6,
-    "/api/v1/projects/study/posts/": 10,
+    "/api/v1/projects/study/posts/": 11,
 }
 BY_WORKER = ["overview/", "samples/", "annotators/", "prelabels/", "rounds/main/", "rounds/main/discuss/"]
 BY_WORKER += ["rounds/main/?count=1", "review/withdraw/?annotator={person}", "detection/{detection}/?show=sessions"]
@@ -83,10 +83,11 @@ def work():
         run_job(job.pk)
 
 
-def test_pages_make_the_same_few_queries_in_a_project_of_any_size(team):
+def test_pages_make_the_same_few_queries_in_a_project_of_any_size(team, monkeypatch):
     team.manager.is_staff = team.manager.is_superuser = True
     team.manager.save()
     team.project.preferences.create(user=team.manager)
+    monkeypatch.setattr("collection.scanning.PATIENCE_S", 60)
     get = reader(team)
 
     def count(page):
@@ -159,8 +160,8 @@ def test_a_search_behind_a_cell_that_runs_out_of_time_goes_on_where_it_stopped(t
         return re.findall(r"<bdi>(\d+)</bdi>", page) + (posts(unescape(onward[1])) if onward else [])
 
     at_once = posts("?row=NOT&column=OFF")
-    monkeypatch.setattr("annotation.quality.cells.STRETCH", Item.objects.latest("pk").pk // 4)
-    monkeypatch.setattr("annotation.quality.cells.PATIENCE_S", 0)
+    monkeypatch.setattr("collection.scanning.STRETCH", 40)
+    monkeypatch.setattr("collection.scanning.PATIENCE_S", 0)
     assert "Searching older" in get(f"{address}?row=NOT&column=OFF")
     assert posts("?row=NOT&column=OFF") == at_once != []
 

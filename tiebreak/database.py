@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 import orjson
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import F, Model
 from django.db.models.expressions import RawSQL
+from django.db.models.lookups import Exact
 
 T = TypeVar("T")
 
@@ -30,6 +31,11 @@ def among(values: Iterable[int] | Iterable[str]) -> Any:
     if connection.vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [orjson.dumps(listed).decode()])
     return RawSQL(", ".join(["%s"] * len(listed)), listed)
+
+
+def unindexed(field: str, value: int) -> "Exact[Any]":
+    """For `filter`: the field has this value. SQLite would take its index for the best, though most rows share it."""
+    return Exact(F(field) + 0, value)
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], **same: Any) -> None:

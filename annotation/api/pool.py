@@ -87,14 +87,14 @@ def _post(post: Post) -> Json:
 def list_posts(call: Call) -> Json:
     """List or search the pool, newest first.
 
-    A search may give a short or empty page that still has a `next`.
+    A search or a filter may give a short or empty page that still has a `next`.
     """
     project = call.project
     chosen = checked(PoolForm(project, call.asked | {"before": call.asked["cursor"] or None})).cleaned_data
     found = find_posts(project, chosen, phrases_in(chosen["q"]), call.asked["limit"])
     items = Prefetch("items", Item.objects.filter(round__in=project.rounds.all()).select_related("round"))
-    posts = project.posts.select_related("origin").prefetch_related(items).in_bulk(found.post_ids)
-    return call.paged([_post(posts[pk]) for pk in found.post_ids], found.before)
+    posts = project.posts.select_related("origin").prefetch_related(items).in_bulk(found.ids)
+    return call.paged([_post(posts[pk]) for pk in found.ids], found.before)
 
 
 @routes.get("samples/", Can.READ, PAGING, page_of(SAMPLE))

@@ -114,8 +114,7 @@ def frozen_labels(snapshot: Snapshot) -> Iterator[Record]:
 def lost_labels(snapshot: Snapshot) -> dict[str, int]:
     """How many gold posts of each class have been taken down since. It is worked out anew only after a takedown."""
     if snapshot.lost_as_of != snapshot.takedowns:
-        posts = Post.objects.filter(project=snapshot.project_id, taken_down_at__isnull=False)
-        gone = set(posts.values_list("pk", flat=True))
+        gone = set(snapshot.project.removals.exclude(post=None).values_list("post", flat=True))
         lost = Counter(record["label"] for record in frozen_labels(snapshot) if record["post"] in gone) if gone else {}
         snapshot.lost, snapshot.lost_as_of = dict(lost), snapshot.takedowns
         snapshot.save(update_fields=["lost", "lost_as_of"])

@@ -22,7 +22,8 @@ from annotation.quality.counts import item_counts
 from annotation.queue.people import annotator_for, labellers
 from annotation.queue.voting import reveal
 from annotation.tallies import UNFINISHED, votes_in
-from tiebreak.database import consistent_read
+from collection.scanning import NEWEST
+from tiebreak.database import consistent_read, unindexed
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -139,12 +140,12 @@ def posts_page(request: ProjectRequest, project: Project) -> HttpResponse:
     before = request.GET.get("before", "")
     if not {cell.row, cell.column} <= {*cell.level.classes, *agreement.scheme.answers} or len(before) > 18:
         raise Http404("No such cell.")
-    items = agreement.items()
+    items = Item.objects.filter(unindexed("round", agreement.round.pk), Q(arm=agreement.arm) if agreement.arm else Q())
     in_any_round = Item.objects.filter(round__in=selection.rounds)
     stays_blind = any(labellers(round).contains(request.user) for round in selection.rounds)
     if stays_blind:
         items = items.exclude(Exists(in_any_round.filter(post=OuterRef("post"), state__in=UNFINISHED)))
-    found, older = cell.search(items, agreement.scheme, POSTS_PER_PAGE, int(before) if before.isdecimal() else None)
+    found, older = cell.search(items, agreement.scheme, POSTS_PER_PAGE, int(before) if before.isdecimal() else NEWEST)
     shown = Item.objects.filter(pk__in=found)
     if Can.LABEL.held_by(request.role):
         voted = Exists(Vote.objects.filter(item=OuterRef("pk"), annotator__user=request.user))

@@ -9,7 +9,8 @@ from django.urls import path
 from annotation.models import Item
 from annotation.schemes.loading import scheme_of
 from collection.models import Post, Sample
-from collection.search import NEWEST, SEGMENT, Found, indexed_until, phrases_in, search
+from collection.scanning import NEWEST, Found, newest
+from collection.search import SEGMENT, indexed_until, phrases_in, search
 from collection.text.matching import Matcher
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
@@ -18,7 +19,6 @@ from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 
 PAGE = 50
-MANY_ITEMS = 16_000
 STATES = {
     "unqueued": "Not queued",
     "open": "Waiting for votes",
@@ -64,19 +64,16 @@ def _filtered(project: Project, source: str, sample: str, state: str) -> QuerySe
         items = items.filter(Q(label=label) | Q(label__startswith=f"{label}/") if label else Q(), is_gold=True)
     elif state:
         items = items.filter(state=state)
-    if state and items[MANY_ITEMS:].exists():  # so many that the newest posts will soon fill a page
-        return posts.filter(Exists(items.filter(post=OuterRef("pk"))))
-    return posts.filter(pk__in=items.values("post")) if state else posts
+    return posts.filter(Exists(items.filter(post=OuterRef("pk")))) if state else posts
 
 
 def find_posts(project: Project, chosen: dict[str, Any], phrases: list[str], size: int = PAGE) -> Found:
     posts, before = _filtered(project, chosen["source"], chosen["sample"], chosen["state"]), chosen["before"] or NEWEST
     if not chosen["q"]:
-        ids = list(posts.filter(pk__lt=before).order_by("-pk").values_list("pk", flat=True)[: size + 1])
-        return Found(ids[:size], ids[size - 1] if len(ids) > size else None)
+        return newest(posts.values_list("pk"), project.posts.all(), size, before)
     found = search(project, posts, phrases, size, before) if phrases else Found([], None)
     by_id = list(posts.filter(key=chosen["q"]).values_list("pk", flat=True))
-    return found._replace(post_ids=by_id * (before == NEWEST) + [pk for pk in found.post_ids if pk not in by_id])
+    return found._replace(ids=by_id * (before == NEWEST) + [pk for pk in found.ids if pk not in by_id])
 
 
 def _keep_index_up(project: Project) -> None:
@@ -92,12 +89,12 @@ def pool(request: ProjectRequest, project: Project) -> HttpResponse:
     found = find_posts(project, form.cleaned_data, phrases) if form.is_valid() else Found([], None)
     items = Prefetch("items", Item.objects.filter(round__in=project.rounds.all()).order_by("-is_gold", "-pk"))
     posts = project.posts.select_related("origin", "pick").defer("metadata").prefetch_related(items)
-    by_id, matcher = posts.in_bulk(found.post_ids), Matcher(phrases)
+    by_id, matcher = posts.in_bulk(found.ids), Matcher(phrases)
     context = {
         "form": form,
-        "rows": [(by_id[pk], matcher.pieces(by_id[pk].text) if phrases else None) for pk in found.post_ids],
+        "rows": [(by_id[pk], matcher.pieces(by_id[pk].text) if phrases else None) for pk in found.ids],
         "before": found.before,
-        "still_looking": found.before and len(found.post_ids) < PAGE,
+        "still_looking": found.before and len(found.ids) < PAGE,
     }
     if request.headers.get("HX-Request"):
         return render(request, "annotation/_pool_rows.html", context)

@@ -43,9 +43,12 @@ def doubts(request: ProjectRequest, project: Project) -> HttpResponseBase:
     if "download" in request.GET:
         return attachment(table_chunks(ranking_table(review), "csv"), f"{project.slug}-doubts", "csv")
     listed = open_doubts(review, **_kind(request)).select_related("item__post")
-    page = Paginator(listed, ON_A_PAGE).get_page(request.GET.get("page"))
+    described, pages = describe_review(review), Paginator(listed, ON_A_PAGE)
+    if not request.GET.get("test"):  # it has been counted already
+        pages.count = described["conflicting" if request.GET.get("copies") else "disputed"]
+    page = pages.get_page(request.GET.get("page"))
     context = {
-        "review": describe_review(review),
+        "review": described,
         "page": page,
         "rows": [(doubt, present(doubt.item.post, project)) for doubt in page],
         "most": min(page.paginator.count, MOST_TO_SEND),

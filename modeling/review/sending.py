@@ -12,6 +12,7 @@ from annotation.models import Adjudication, Item
 from annotation.study.review import send_all_for_review
 from collection.models import Split
 from modeling.models import Doubt, LabelReview
+from tiebreak.database import unindexed
 from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
@@ -58,13 +59,14 @@ def describe_review(review: LabelReview) -> dict[str, Any]:
     labels, disputed, copies = review.doubts.count(), open_doubts(review).count(), open_doubts(review, True).count()
     rulings = Adjudication.objects.filter(annotator__project=review.project_id, created_at__gt=review.finished_at)
     sent = Item.objects.filter(round__project=review.project_id, state=Item.State.DISPUTED, in_review=True)
-    decided = review.doubts.filter(item__in=rulings.values("item"))
+    ranked = Doubt.objects.filter(unindexed("review", review.pk))
+    decided = ranked.filter(item__in=rulings.values("item"))
     return {
         "ranked_at": review.finished_at,
         "labels": labels,
         "disputed": disputed,
         "conflicting": copies,
-        "waiting": review.doubts.filter(item__in=sent).count(),
+        "waiting": ranked.filter(item__in=sent).count(),
         "decided": decided.count(),
         "changed": decided.exclude(item__label=F("label")).count(),
         "summary": f"Of {counted(labels, 'gold label')}, the model disputes {disputed:,} outside the test split, "

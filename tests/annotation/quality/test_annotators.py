@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.models import Assignment, Item, KnownAnswer, Protection, Round, Vote
 from annotation.quality.hours import seconds_worked
+from annotation.quality.own_work import own_figures
 from annotation.queue.claiming import claim
 from annotation.queue.enqueue import enqueue
 from annotation.queue.people import annotator_for
@@ -130,6 +131,21 @@ def test_my_work_shows_closed_posts_that_went_against_me_and_locks_them(team):
     assert [lease.item.post.text for lease in Assignment.objects.filter(outcome_shown=True)] == ["outvoted @someone"]
     assert "No closed post has gone against" in my_work(team, bob)
     assert "No closed post has gone against" in my_work(team, cy)
+
+
+def test_my_own_figures_leave_out_practice_and_changed_answers(team):
+    ann = team.annotators[0]
+    answer_controls(team, ann, [IND], seconds=1)
+    Round.every.filter(name="control").update(kind="practice", paused=True)
+    add_votes(team, [{ann: "NOT"}], created_at=YESTERDAY)
+    medians = []
+    for seconds in (9, 2, 30, 4):
+        team.queue(1)
+        [assignment] = claim(team.project, ann, 1)
+        cast_vote(assignment, "NOT", seconds)
+        cast_vote(assignment, UNT)
+        medians.append((own := own_figures(assignment.annotator))["median_seconds"])
+    assert (medians, own["votes"], own["today"], own["labels"]) == ([9, 5.5, 9, 6.5], 5, 4, {"NOT": 1, UNT: 4})
 
 
 def test_my_work_follows_my_choices_and_covers_posts_until_i_have_made_them(team):

@@ -148,6 +148,7 @@ def test_cohens_kappa_equals_scikit_learns(pairs):
         assert cohen_kappa(table) is None
     else:
         assert cohen_kappa(table).value == pytest.approx(cohen_kappa_score(*np.transpose(pairs)))
+        assert cohen_kappa(table, library=False) == pytest.approx(cohen_kappa(table))
 
 
 def coverage(estimate_from, chances, size):
