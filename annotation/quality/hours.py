@@ -57,7 +57,7 @@ def _actions(person: Annotator) -> "Array":
     )
     with connection.cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
-        actions = np.fromiter(cursor, np.dtype((float, 3)))
+        actions: Array = np.fromiter(cursor, np.dtype((float, 3)))
     actions[:, 1] = actions[:, 1].clip(max=LONGEST_PAUSE_S)
     return actions[np.lexsort((actions[:, 1], actions[:, 0]))]
 

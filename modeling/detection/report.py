@@ -57,7 +57,8 @@ def evaluate(detection: Detection) -> dict[str, Any]:
     from modeling.learning.ngrams import positions
 
     labelled, offensive = _fair_labels(detection)
-    sessions, totals = [], np.zeros(4, int)
+    sessions: list[dict[str, Any]] = []
+    totals = np.zeros(4, int)
     for session in _sessions(detection):
         scored = np.frombuffer(session.scored, StreamSession.SCORED)
         places, flagged = positions(labelled, scored["post"]), scored["score"] >= FLAGGED

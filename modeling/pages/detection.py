@@ -66,7 +66,7 @@ def _chart(sessions: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _evaluation(project: Project, pk: int) -> dict[str, Any] | None:
     detection = project.detections.defer("memory").filter(pk=pk).first()
-    return detection and evaluate(detection)
+    return evaluate(detection) if detection else None
 
 
 @project_page(Can.READ)

@@ -52,7 +52,7 @@ def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
     round, waiting = chosen_round(request, rounds, counts), total_by("state", counts)[Item.State.OPEN]
     settings = state["source"], state["least_confidence"]
     effects = kept(sway_and_agreement, project, round.pk)
-    sway, levels = effects.figures or ({}, [])
+    sway, levels = effects.figures if effects.as_of else ({}, [])
     context = {
         "state": state,
         "counts": kept(count_prelabels, project, *settings, items=waiting // 2) if state["source"] else None,
