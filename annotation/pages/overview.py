@@ -74,7 +74,7 @@ def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
         **_next_step(project, round, done, people, gold),
         "stuck_tie_breaks": stuck.get(Item.State.TIE_BREAK, 0),
         "stuck_open": stuck.get(Item.State.OPEN, 0),
-        "forecast": None if round.paused else progress.forecast(round, done.remaining),
+        "forecast": None if round.paused or project.archived_at else progress.forecast(round, done.remaining),
         "gold": gold,
         "classes": [
             (path, classes[path].total() / gold, [classes[path][split] for split in Split.values])
@@ -101,6 +101,8 @@ def _agreement(round: Round, named: bool) -> dict[str, Any]:
 
 
 def _next_step(project: Project, round: Round, done: progress.Progress, people: int, gold: int) -> dict[str, Any]:
+    if project.archived_at:
+        return {}
     if step := _labelling_step(project, round, done, people):
         return {"step": step}
     if not gold or not (done.queued or done.imported):

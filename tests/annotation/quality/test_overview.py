@@ -16,6 +16,7 @@ from annotation.sampling.drawing import draw
 from annotation.schemes.loading import preset
 from annotation.tallies import Facts, recount
 from collection.sampling.plan import Plan
+from tiebreak.projects.archiving import archive
 from tiebreak.projects.models import Member
 
 OLID = preset("olid")[0]
@@ -67,6 +68,12 @@ def test_the_steps_lead_on_to_a_release(team):
     for user in team.annotators[:2]:
         team.vote(user, "NOT")
     assert "Next: train a model" in overview(team)
+
+
+def test_an_archived_project_has_no_next_step(team):
+    team.queue(1)
+    archive(team.project)
+    assert "Next:" not in overview(team)
 
 
 def test_it_says_why_a_tie_break_waits(team):
