@@ -19,8 +19,10 @@ def test_projects(team, api, api_of):
     assert [row["slug"] for row in api_of(team.researcher).rows("/api/v1/projects/")] == ["study"]
 
 
-def test_members(api, client):
-    link = api("post", "members/", username="newcomer", role="researcher")["link"]
+def test_members(api, api_of, client):
+    admin = api_of(User.objects.create_superuser("root"))
+    link = admin("post", "members/", username="newcomer", role="annotator")["link"]
+    assert api("post", "members/", username="Newcomer", role="researcher")["link"] is None
     assert client.get(link).context["known"].username == "newcomer"
     assert {"username": "newcomer", "role": "researcher"} in api.rows("members/", limit=2)
     api("delete", "members/newcomer/")
@@ -33,9 +35,12 @@ def test_members(api, client):
     assert client.get(link).status_code == 404
 
 
-def test_a_manager_gets_no_link_into_someone_elses_account(api):
-    User.objects.create_superuser("Root")  # who has no password yet
-    assert api("post", "members/", username="root", role="annotator")["link"] is None
+def test_a_manager_can_neither_make_an_account_nor_learn_of_one(api):
+    User.objects.create_user("outsider")
+    [refusal] = {api.refusal("post", "members/", username=name, role="annotator") for name in ("outsider", "nobody")}
+    assert "Make an invitation" in refusal
+    assert not User.objects.filter(username="nobody").exists()
+    assert len(api.rows("members/")) == 6
 
 
 def test_imports_and_the_pool(team, api, api_of):

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404
 
 from tiebreak.api.fields import like_form, text
 from tiebreak.api.routes import PAGING, Call, Json, Routes, as_in, page_of
+from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can
 from tiebreak.projects.members import account_named, invite, password_link, revoke, set_role
 from tiebreak.projects.models import Member
@@ -28,11 +29,14 @@ def list_members(call: Call) -> Json:
 @routes.post("members/", Can.GOVERN, {"username": text(max_length=150), **ROLE}, MEMBER | {"link": str | None})
 @transaction.atomic
 def add_member(call: Call) -> Json:
-    """Add a member, or change their role.
+    """Change a member's role or, as an admin, add a member.
 
-    An unknown name gets an account, and the reply has the `link` at which its owner sets a password. There is never a
-    link for an account that was there before.
+    A manager brings people in by an invitation, because accounts are shared between projects. For an admin, an unknown
+    name gets an account, and the reply has the `link` at which its owner sets a password.
     """
+    is_member = call.project.members.filter(user__username__iexact=call.asked["username"]).exists()
+    if not (is_member or call.user.is_superuser):
+        raise Refusal("Nobody of that name is a member. Make an invitation for them, or ask an admin to add them.")
     before = User.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     user = account_named(call.asked["username"], create=True)
     set_role(call.project, user, call.asked["role"])
