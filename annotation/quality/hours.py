@@ -12,6 +12,7 @@ from django.utils import timezone
 from annotation.gold.tables import Table
 from annotation.models import Annotator, Assignment
 from annotation.quality.agreement import names_in
+from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def _actions(person: Annotator) -> "Array":
 
 
 def hours_table(project: Project, named: bool) -> Table:
+    record(project, "export", "Exported the hours worked.")
     return Table(COLUMNS, _days(project, named))
 
 

@@ -38,6 +38,8 @@ def test_it_knows_who_acted_and_through_what(team, work, tmp_path, monkeypatch):
 
     b"".join(team.client(team.researcher).get("/p/study/export/file/?what=gold&format=jsonl").streaming_content)
     assert last() == ("researcher", "page", "export")
+    b"".join(manager.get("/p/study/annotators/hours.csv").streaming_content)
+    assert last() == ("manager", "page", "export")
 
     manager.post(f"/p/study/members/{project.members.get(user=team.researcher).pk}/", {"role": "annotator"})
     assert last() == ("manager", "page", "role")
