@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import schemathesis
 from django.core import signals
+from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
@@ -22,8 +23,8 @@ from tests.support.furnished import furnish
 from tiebreak.api.openapi import api_schema
 from tiebreak.projects.tokens import issue_token
 from tiebreak.urls import routes_in
-from tiebreak.wsgi import application
 
+application = get_wsgi_application()  # importing `tiebreak.wsgi` would make this pass for the web process
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 

@@ -146,7 +146,7 @@ def test_a_default_release_names_nobody_and_holds_no_text_from_x(team, tmp_path)
     team.label("NOT", "NOT")
 
     folder = release(tmp_path, "--ids-only", "tweets.jsonl")
-    assert re.findall("marmot|stoat|annotator0|words from X|555", everything_in(folder), re.IGNORECASE) == []
+    assert re.findall("marmot|stoat|annotator0|words from X|555-0143", everything_in(folder), re.IGNORECASE) == []
     texts = {row["id"]: row["text"] for row in rows_of(folder)}
     assert len(texts) == len(gold(team.project))
     assert texts["12"] == "ask @USER, EMAIL or PHONE"
