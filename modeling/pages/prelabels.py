@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -52,6 +54,7 @@ def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
     round, waiting = chosen_round(request, rounds, counts), total_by("state", counts)[Item.State.OPEN]
     settings = state["source"], state["least_confidence"]
     effects = kept(sway_and_agreement, project, round.pk)
+    sway: dict[str, Any]
     sway, levels = effects.figures if effects.as_of else ({}, [])
     context = {
         "state": state,

@@ -34,7 +34,7 @@ def doubt_labels(
     doubts, likelier = np.zeros(len(labels)), np.full(len(labels), "", object)
     for question in questions(labels):
         rows = np.flatnonzero([label.startswith(question) for label in labels])
-        given = np.array([question + labels[row][len(question) :].partition("/")[0] for row in rows])
+        given = np.array([question + labels[row][len(question) :].partition("/")[0] for row in rows.tolist()])
         answers, counts = np.unique(given[learnable[rows]], return_counts=True)
         answers = answers[counts >= FEWEST]
         if len(answers) < 2:

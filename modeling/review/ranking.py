@@ -32,7 +32,8 @@ def rank_labels(project: Project, progress: Progress) -> LabelReview:
     corpus = Texts(texts, Context(project.language), np.array(groups))
     doubts, likelier = doubt_labels(corpus, labels, np.array(splits) != Split.TEST.value, progress.advance)
 
-    members, copies = defaultdict(list), {}
+    members = defaultdict(list)
+    copies: dict[int, str] = {}
     for row, group in enumerate(groups):
         members[group].append(row)
     for group in members.values():

@@ -31,7 +31,7 @@ class Words:
         cells = np.ones(len(columns)), (np.repeat(np.arange(len(posts)), [len(post) for post in posts]), columns)
         self.in_posts = sparse.csr_matrix(cells, shape=(len(posts), len(distinct))).sign()
         self.lengths = np.diff(self.in_posts.indptr) + EMPTY_WORDS
-        self.keys = hashes(distinct)
+        self.keys = hashes(distinct.tolist())
         self.listed = np.array([word in listed for word in distinct], float)
         pieces = Symbols.characters([f" {word[:LONGEST_WORD]} " for word in distinct]).count(3, 5)
         whole = sparse.identity(len(distinct), np.float32, "csr")
@@ -63,7 +63,7 @@ class WordModels:
         """Log-odds, with one column for each model."""
         features, lengths = self._features(words), words.lengths[:, None]
         totals = words.in_posts @ _strengths(features @ self.peaks) + EMPTY_WORDS
-        return _log_odds(totals, words.in_posts @ (features @ self.sums), lengths) + self.intercepts
+        return np.asarray(_log_odds(totals, words.in_posts @ (features @ self.sums), lengths) + self.intercepts)
 
 
 def _strengths(logs: Array) -> Array:
