@@ -14,7 +14,7 @@ from benchmarks.everywhere.timing import Timing
 from tiebreak.cli import COMMAND_APPS
 
 ROOT = Path(__file__).parents[2]
-# Each with the kinds of job that it must run. `job KIND` starts one that has no command.
+# Each with the kinds of job that it must run. `job KIND NAME=VALUE...` starts one that no command does.
 CASES = {
     "--help": "",
     "project list": "",
@@ -49,17 +49,22 @@ CASES = {
     "controls study --draw 20": "",
     "snapshot study": "snapshot",
     "snapshot study --compare 1 2": "",
-    "release study --out release.zip": "release",
+    "release study --out release.zip": "",
+    "job release": "release",
     "verify release.zip": "",
-    "prelabels import study labels.csv": "import-prelabels",
+    "prelabels import study labels.csv": "",
+    "job import-prelabels file=labels.csv": "import-prelabels",
     "prelabels set study --least-percent 80": "",
-    "resource add vectors small vectors.txt": "resource",
+    "resource add vectors small vectors.txt": "",
+    "job resource name=again kind=vectors file=vectors.txt": "resource",
     "runs activate study 1": "activate",
     "job fill-prelabels": "fill-prelabels",
     "runs list study": "",
     "runs show study 1": "",
-    "runs hatecheck study 1 test_suite_cases.csv": "hatecheck",
-    "runs score study labels.csv --snapshot 2": "score-outside",
+    "runs hatecheck study 1 test_suite_cases.csv": "",
+    "job hatecheck run=1 file=test_suite_cases.csv": "hatecheck",
+    "runs score study labels.csv --snapshot 2": "",
+    "job score-outside snapshot=2 target=binary file=labels.csv": "score-outside",
     "predict study tenth.jsonl --out predicted.csv": "",
     "train study --snapshot 2": "train train-piece",
     "job retrain": "retrain",
@@ -126,6 +131,24 @@ def write_inputs(folder: Path, data: Path, size: int) -> None:
         shutil.copy(data / name, folder)
 
 
+def start(kind: str, *pairs: str) -> None:
+    from django.core.files import File
+
+    from annotation.gold.releases import ReleaseOptions, start_release
+    from modeling.runs.uploads import stash
+    from tiebreak.jobs.running import finish_here, run_here
+    from tiebreak.projects.models import Project
+
+    project, arguments = Project.objects.get(), dict(pair.split("=") for pair in pairs)
+    if "file" in arguments:
+        with Path(arguments["file"]).open("rb") as file:
+            arguments |= stash(File(file))
+    if kind == "release":
+        finish_here(start_release(project, None, None, ReleaseOptions()))
+    else:
+        run_here(kind, project, arguments)
+
+
 def main() -> None:
     from django.core import management
 
@@ -135,7 +158,6 @@ def main() -> None:
 
     def watched(words: list[str]) -> None:
         from tiebreak.jobs import running
-        from tiebreak.projects.models import Project
 
         attempt = running._attempt
 
@@ -151,11 +173,11 @@ def main() -> None:
 
         running._attempt = timed
         with (command := Timing("command", "")).once():
-            running.run_here(job, Project.objects.get(), {}) if job else execute(words)
+            start(*words[2:]) if is_job else execute(words)
         for timing in (command, *jobs.values()):
             timing.send()
 
-    if job := sys.argv[1] == "job" and sys.argv[2]:
+    if is_job := sys.argv[1] == "job":
         sys.argv[1] = "shell"  # any command, so that the program sets itself up
     management.execute_from_command_line = watched
     cli.main()
