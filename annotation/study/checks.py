@@ -102,8 +102,9 @@ def admit(annotator: Annotator) -> None:
 def practise_again(annotator: Annotator) -> None:
     """Practice answers are not data, so the last attempt is simply deleted."""
     change(annotator, practice="")
-    for model in (Vote, Assignment):
-        model.objects.filter(annotator=annotator, item__round__kind=Round.Kind.PRACTICE).delete()
+    items = Item.objects.filter(round__project=annotator.project_id, round__kind=Round.Kind.PRACTICE)
+    for model in (Vote, Assignment):  # by a join, SQLite would read all of their votes
+        model.objects.filter(annotator=annotator, item__in=items).delete()
 
 
 def scores_of_people(round: Round) -> list[tuple[Annotator, Score]]:
