@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -9,6 +11,8 @@ from django.views.decorators.http import require_POST
 from annotation.display import present
 from annotation.gold.downloads import attachment, table_chunks
 from annotation.gold.tables import counted
+from annotation.kept import kept
+from annotation.quality.counts import gold_counts
 from modeling.review.sending import (
     MOST_TO_SEND,
     describe_review,
@@ -35,6 +39,11 @@ def _kind(request: ProjectRequest) -> dict[str, bool]:
     return {name: bool(request.GET.get(name)) for name in ("copies", "test")}
 
 
+def _counts(project: Project, review: int) -> dict[str, Any]:
+    """`review` only tells kept counts apart."""
+    return describe_review(latest_review(project))
+
+
 @project_page(Can.READ)
 def doubts(request: ProjectRequest, project: Project) -> HttpResponseBase:
     if not project.label_reviews.exclude(finished_at=None).exists():
@@ -43,12 +52,16 @@ def doubts(request: ProjectRequest, project: Project) -> HttpResponseBase:
     if "download" in request.GET:
         return attachment(table_chunks(ranking_table(review), "csv"), f"{project.slug}-doubts", "csv")
     listed = open_doubts(review, **_kind(request)).select_related("item__post")
-    described, pages = describe_review(review), Paginator(listed, ON_A_PAGE)
+    counts = kept(_counts, project, review.pk, items=sum(count.items for count in gold_counts(project)) // 10)
+    if not counts.figures:
+        return render(request, "review/doubts.html", {"kept": counts})
+    described, pages = counts.figures | {"ranked_at": review.finished_at}, Paginator(listed, ON_A_PAGE)
     if not request.GET.get("test"):  # it has been counted already
         pages.count = described["conflicting" if request.GET.get("copies") else "disputed"]
     page = pages.get_page(request.GET.get("page"))
     context = {
         "review": described,
+        "kept": counts,
         "page": page,
         "rows": [(doubt, present(doubt.item.post, project)) for doubt in page],
         "most": min(page.paginator.count, MOST_TO_SEND),
