@@ -79,6 +79,13 @@ def test_the_threshold_lets_a_few_posts_through_and_follows_the_annotators():
     assert adaptive.corrected(1, many[:60], many[:140]) == pytest.approx(0, abs=0.1)
 
 
+def test_examples_that_look_like_the_stream_do_not_flag_most_of_it():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        given, unlabelled = random.normal(size=60), random.normal(size=5000)
+        assert (unlabelled >= adaptive.choose_threshold(given, unlabelled)).mean() <= 0.5
+
+
 def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(adaptive, "MEMORY", 150)
     monkeypatch.setattr(ensemble, "ENSEMBLE_SIZE", 3)

@@ -86,6 +86,8 @@ def choose_threshold(examples: Array, unlabelled: Array) -> float:
     # Examples from another network outscore every post here, and the annotators would have nothing to teach from.
     if fewest := int(FLOOR * len(unlabelled)):
         best = min(best, np.sort(unlabelled)[-fewest - 1] + 1e-6)
+        # With few or weak examples the criterion is flat, and its peak may lie where nearly everything passes.
+        best = max(best, np.median(unlabelled) + 1e-6)
     return float(best)
 
 
