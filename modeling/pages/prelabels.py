@@ -55,7 +55,7 @@ def prelabels(request: ProjectRequest, project: Project) -> HttpResponse:
     settings = state["source"], state["least_confidence"]
     effects = kept(sway_and_agreement, project, round.pk)
     sway: dict[str, Any]
-    sway, levels = effects.figures if effects.as_of else ({}, [])
+    sway, levels = effects.figures if effects.as_of else (dict[str, Any](), [])
     context = {
         "state": state,
         "counts": kept(count_prelabels, project, *settings, items=waiting // 2) if state["source"] else None,
