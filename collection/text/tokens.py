@@ -65,7 +65,7 @@ def tokens(text: str, accents: bool = False) -> Iterator[Token]:
 class ChunkCache(dict[str, T]):
     """Remembers a function of the chunks between spaces. Most chunks recur, so most text costs only look-ups."""
 
-    MOST, LONGEST = 150_000, 40
+    MOST, LONGEST = 300_000, 40
 
     def __init__(self, work_out: Callable[[str], T]) -> None:
         self.work_out = work_out

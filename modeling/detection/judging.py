@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
+from threadpoolctl import threadpool_limits
 
 from collection.lexicons.terms import active_terms
 from collection.models import Post, Source
@@ -102,7 +103,8 @@ def _judge(detection: Detection, detector: Detector, ids: Array, times: Array, s
     parts = [slice(*ends) for ends in pairwise(accumulate((each.stop - each.start for each in sessions), initial=0))]
     detector.learn(*feedback(detection.project))
     scored = np.zeros(len(ids), StreamSession.SCORED)
-    scored["post"], scored["score"] = ids, detector.judge([Posts(ids[part], texts[part]) for part in parts])
+    with threadpool_limits(1):  # more threads only spin, on a core that votes need
+        scored["post"], scored["score"] = ids, detector.judge([Posts(ids[part], texts[part]) for part in parts])
     scored["score"][[not text for text in texts]] = 0  # taken down meanwhile
 
     rows, flags = [], []

@@ -10,7 +10,7 @@ from modeling.detection.methods.words import WordModels, Words
 from modeling.learning.ngrams import Array
 
 MEMORY = 20_000  # posts
-LONGEST_WAIT = 100_000  # posts between two fits
+LONGEST_WAIT = 250_000  # posts between two fits
 FOLDS = 5
 REFUTED_WEIGHT = 3  # a known mistake says more than a post that is merely unlabelled
 BLUR, FLOOR = 0.2, 0.003
