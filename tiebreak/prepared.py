@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache, lru_cache, wraps
 from itertools import count, islice
+from random import uniform
 from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
@@ -20,7 +21,8 @@ from django.db.models.expressions import RawSQL
 
 Row = TypeVar("Row")
 
-PLAN_LIFE_S = 10  # a plan made for a small table must not outlast a large import
+PLAN_LIFE_S = 40  # a plan made for a small table must not outlast a large import for long
+MOST_PLANS = 300
 MOST_PARAMETERS = 200  # a longer statement is bulk work, and unlikely to come again
 
 
@@ -144,10 +146,13 @@ def execute(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> CursorW
 
 def _planning_cursor(connection: Any, sql: str) -> Any:
     """Django's own cursors write the values into the SQL, so PostgreSQL parses and plans it every time."""
-    link, period = connection.connection, time.monotonic() // PLAN_LIFE_S
-    if getattr(connection, "plans_from", None) != (link, period):
+    link, now = connection.connection, time.monotonic()
+    if getattr(connection, "planning_link", None) is not link:
+        link.prepare_threshold, link.prepared_max = 0, MOST_PLANS
+        connection.planning_link, connection.cursors = link, cache(lambda _: connection.Database.Cursor(link))
+        connection.planned_at, connection.share_of_life = now, uniform(0.5, 1)  # or all would plan anew at once
+    if now - connection.planned_at > PLAN_LIFE_S * connection.share_of_life:
         with connection.wrap_database_errors:
             link.execute("DISCARD PLANS")
-        link.prepare_threshold = 0
-        connection.plans_from, connection.cursors = (link, period), cache(lambda _: connection.Database.Cursor(link))
+        connection.planned_at = now
     return connection.cursors(sql)
