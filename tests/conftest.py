@@ -18,9 +18,9 @@ hypothesis_settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         uses = set(item.fixturenames)
-        if "chromium" not in uses and (
-            uses & {"db", "transactional_db", "instance"} or item.get_closest_marker("django_db")
-        ):
+        if "chromium" in uses or item.get_closest_marker("simulation"):
+            continue
+        if uses & {"db", "transactional_db", "instance"} or item.get_closest_marker("django_db"):
             item.add_marker("database")
 
 

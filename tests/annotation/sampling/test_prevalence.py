@@ -40,6 +40,7 @@ def texts(offensive, harmless, mark=""):
     return [*(f"fool {mark}{n}" for n in range(offensive)), *(f"fine {mark}{n}" for n in range(harmless))]
 
 
+@pytest.mark.simulation
 def test_the_interval_covers_the_truth_in_200_draws(db, corpora):
     """ConvAbuse has many copies. A lexicon draw goes first, a fifth is unlabelled, and most tie-breaks are open."""
     people = defaultdict(dict)
@@ -95,6 +96,7 @@ def test_copies_count_and_so_do_tied_votes(team):
     assert result.low < 0.4 < 0.6 < result.high
 
 
+@pytest.mark.simulation
 def test_later_draws_of_a_growing_pool_stay_unbiased(team):
     """The lexicon takes most offensive posts out of reach, and the new posts are unlike the old."""
     create_lexicon(team.project, "mild", [Entry("fool")])
