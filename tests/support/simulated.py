@@ -61,8 +61,8 @@ def simulate(round, size, users=(), labelled=0.0, texts=None):
             insert_rows(Pick, ("post_id",), picks, sample_id=sample.pk, arm="all", probability=1)
             study.add(posts)
     project.samples.filter(pk=sample.pk).update(last_post=_last(Post))
-    if connection.vendor == "postgresql" and not connection.in_atomic_block:
-        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have, by now
+    if connection.vendor == "postgresql":  # as autovacuum would have, by now
+        connection.cursor().execute("ANALYZE" if connection.in_atomic_block else "VACUUM ANALYZE")
 
 
 def _last(model):

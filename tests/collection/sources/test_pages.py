@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core import serializers
 from django.core.management import CommandError
+from django.db import connection
 from playwright.sync_api import expect
 
 from collection.models import Source
@@ -70,7 +71,8 @@ def test_keys_reach_no_page_log_or_row(team, x_api, tube, waits, monkeypatch, ca
     assert "secret" not in "".join(seen)
 
     settings.SECRET_KEY = "another"
-    with pytest.raises(CommandError, match="Enter it again"):
+    refusal = "Enter it again" if connection.vendor == "sqlite" else "TIEBREAK_SECRET_KEY"  # machines must share it
+    with pytest.raises(CommandError, match=refusal):
         team.do("run")
 
 
