@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import orjson
-from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from xxhash import xxh3_64_hexdigest
@@ -18,7 +17,7 @@ from annotation.models import KeptFigures
 from annotation.quality.counts import item_counts
 from annotation.schemes.loading import current_version
 from tiebreak.database import consistent_read
-from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.lifecycle import start_successor
 from tiebreak.jobs.models import Job
 from tiebreak.projects.models import Project
 
@@ -60,12 +59,7 @@ def kept(
     if job and job.finished_at and job.state != Job.State.DONE and job.finished_at > timezone.now() - TRY_AGAIN_AFTER:
         return _stored(row)._replace(error=job.error or "Its job was cancelled.")
     if not job or job.finished:
-        with transaction.atomic():
-            unchanged = KeptFigures.objects.filter(pk=row.pk, job=job)
-            if unchanged.select_for_update().exists():  # or another request has just done it
-                unchanged.update(job=start_job(JOB, project, {"figures": row.pk}))
-                if job:
-                    job.delete()  # or they would crowd people's own jobs out of the list
+        start_successor(row, "job", JOB, project, {"figures": row.pk})
     return _stored(row)._replace(coming=True)
 
 

@@ -1,7 +1,6 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from django.db import transaction
 from django.urls import reverse_lazy
 from django.utils import timezone
 
@@ -11,7 +10,7 @@ from annotation.sampling.report import describe_sample
 from collection.models import Sample
 from collection.sampling.plan import Plan
 from tiebreak.jobs.kinds import chore, job_kind
-from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.lifecycle import start_successor
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 
@@ -43,9 +42,4 @@ def top_up_from_pools() -> None:
             continue
         rounds = Round.objects.filter(project=order.project, name=plan.round)
         if Item.objects.filter(round__in=rounds, state=Item.State.OPEN)[: order.below].count() < order.below:
-            with transaction.atomic():
-                unchanged = TopUp.objects.filter(pk=order.pk, job=last)
-                if unchanged.select_for_update().exists():  # or another server has just done it
-                    unchanged.update(job=start_job(plan.job, order.project, plan.given()))
-                    if last and not last.started_by_id:
-                        last.delete()  # the Samples page keeps the record of each draw
+            start_successor(order, "job", plan.job, order.project, plan.given())

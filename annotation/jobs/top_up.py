@@ -3,14 +3,13 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Item, Round
 from collection.models import Source
 from collection.sampling.plan import Plan
 from tiebreak.jobs.kinds import chore
-from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.lifecycle import start_successor
 from tiebreak.jobs.models import Job
 
 TRICKLE = timedelta(hours=1)  # a slow source is drawn from this often, rather than post by post
@@ -39,16 +38,9 @@ def _worth_a_draw(source: Source, size: int) -> bool:
     return new_posts >= size or (new_posts > 0 and (a_while or not source.running))
 
 
-@transaction.atomic
 def _draw(source: Source, rule: dict[str, Any]) -> None:
-    unchanged = Source.objects.filter(pk=source.pk, top_up_job=source.top_up_job)
-    if not unchanged.select_for_update().exists():
-        return  # another server has just done it
     arm = (
         {"lexicon": rule["lexicon"], "size": rule["size"]} if rule["arm"] == "lexicon" else {rule["arm"]: rule["size"]}
     )
     plan = Plan(**arm, sources=[source.origin_id])
-    job = start_job(plan.job, source.project, plan.given())
-    unchanged.update(top_up_job=job, kept_at_top_up=source.kept)
-    if source.top_up_job:
-        source.top_up_job.delete()  # the Samples page keeps the record of each draw
+    start_successor(source, "top_up_job", plan.job, source.project, plan.given(), kept_at_top_up=source.kept)

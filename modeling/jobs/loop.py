@@ -19,7 +19,7 @@ from modeling.runs.predicting import fill_prelabels
 from modeling.runs.starting import plan_run
 from modeling.runs.uploads import discard_upload, stashed
 from tiebreak.jobs.kinds import FanOut, chore, job_kind
-from tiebreak.jobs.lifecycle import keep_result, start_job
+from tiebreak.jobs.lifecycle import keep_result, start_successor
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
@@ -86,11 +86,5 @@ def keep_prelabels_fresh() -> None:
 
 def _start(row: Prelabelling, kind: str, field: str, **mark: int) -> None:
     last: Job | None = getattr(row, field)
-    if last and not last.finished:
-        return
-    with transaction.atomic():
-        unchanged = Prelabelling.objects.filter(pk=row.pk, **{field: last})
-        if unchanged.select_for_update().exists():  # or another server has just done it
-            unchanged.update(**{field: start_job(kind, row.project, {})}, **mark)
-            if last:
-                last.delete()  # or they would crowd people's own jobs out of the list
+    if not last or last.finished:
+        start_successor(row, field, kind, row.project, {}, **mark)

@@ -54,6 +54,17 @@ def start_job(
     return job
 
 
+@transaction.atomic
+def start_successor(row: Any, field: str, kind: str, project: Project, arguments: dict[str, Any], **marks: Any) -> None:
+    """Start a job in the place of the one in the row's `field`, with the marks, unless someone has just done so."""
+    last: Job | None = getattr(row, field)
+    unchanged = type(row).objects.filter(pk=row.pk, **{field: last})
+    if unchanged.select_for_update().exists():
+        unchanged.update(**{field: start_job(kind, project, arguments)}, **marks)
+        if last and not last.started_by_id:
+            last.delete()  # or they would crowd people's own jobs out of the list
+
+
 def new_claim() -> str:
     return f"{this_machine()} {os.getpid()} {secrets.token_hex(4)}"
 
