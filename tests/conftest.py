@@ -1,7 +1,9 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.team import Team
@@ -32,6 +34,14 @@ def pytest_runtest_makereport(item):
         report.outcome = "failed"
         report.longrepr = f"Skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def own_files():
+    """Stored files leave with a test's rows, so that no result depends on which tests came before."""
+    yield
+    for folder in (settings.MEDIA_ROOT, settings.HOME / "copies"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture

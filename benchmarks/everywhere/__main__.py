@@ -110,8 +110,10 @@ def measure(site: Site, size: int, options: argparse.Namespace) -> Iterator[Timi
         with site.copy() as copy:
             commands.write_inputs(copy.folder, options.data, size)
             for case in cases:
-                print(f"  {case}", file=sys.stderr)
-                yield from copy.time_command(case, options.limit)
+                print(f"  {case}", end="", file=sys.stderr, flush=True)
+                timings = copy.time_command(case, options.limit)
+                print(f": {max(timing.wall[0] for timing in timings) / 1000:.1f} s", file=sys.stderr)
+                yield from timings
 
 
 def typical(times: list[float]) -> float:
