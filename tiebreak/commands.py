@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError
 
 from tiebreak.errors import Refusal
 from tiebreak.hosting.upgrading import prepare
-from tiebreak.jobs.lifecycle import sweep_commands
+from tiebreak.jobs.sweeping import sweep_commands
 from tiebreak.outages import DISK_FULL, outage_of
 from tiebreak.progress import Cancelled
 

@@ -18,9 +18,9 @@ from django.db import DatabaseError, connection
 from tiebreak.errors import Refusal
 from tiebreak.hosting.upgrading import discard_copies
 from tiebreak.jobs.kinds import chores
-from tiebreak.jobs.lifecycle import Patrol, hand_back, sweep
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.presence import present
+from tiebreak.jobs.sweeping import Patrol, hand_back, sweep
 from tiebreak.webserver import WebServer
 
 log = logging.getLogger(__name__)

@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from annotation.importing.options import ImportOptions, meaning
+from annotation.importing.report import rejected_rows_of
 from annotation.importing.uploads import save_upload
 from annotation.kept import recent
 from annotation.models import Item
-from annotation.pages.importing import rejected_rows_of
-from annotation.pages.pool import STATES, PoolForm, find_posts
+from annotation.pool import STATES, PoolForm, find_posts
 from annotation.sampling import top_up
 from annotation.sampling.drawing import check_plan
 from annotation.sampling.prevalence import find_prevalence

@@ -8,11 +8,9 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from annotation import projects
+from annotation.forms import GuidelineForm, ProjectForm, ProtectionForm
 from annotation.guidelines import latest_guideline, publish, unfinished_rounds
 from annotation.models import SchemeVersion
-from annotation.pages.guidelines import GuidelineForm
-from annotation.pages.projects import ProjectForm
-from annotation.pages.protection import ProtectionForm
 from annotation.queue.enqueue import round_named
 from annotation.schemes import versions
 from annotation.schemes.loading import PRESETS, current_version, preset

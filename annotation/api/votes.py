@@ -6,9 +6,9 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
+from annotation.forms import WithdrawalForm
 from annotation.importing.people import check_identity, describe_stranger, strangers
 from annotation.models import Assignment, Item, Vote
-from annotation.pages.review import WithdrawalForm
 from annotation.quality.agreement import names_in
 from annotation.queue.enqueue import round_named
 from annotation.study import review

@@ -9,8 +9,8 @@ from annotation.doctor.items import Survey
 from annotation.models import Assignment, Item, Round, Vote
 from collection.models import Origin, Sample
 from tiebreak.database import consistent_read
-from tiebreak.jobs.lifecycle import RING_AGAIN_AFTER, STALE_AFTER
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.sweeping import RING_AGAIN_AFTER, STALE_AFTER
 from tiebreak.progress import Progress
 
 EXAMPLES = 5

@@ -7,10 +7,12 @@ from typing import IO, Any, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404
 
 from annotation.importing.stage import Stage
 from collection.files.rows import BadRow, DoubtfulRow
 from tiebreak.errors import Refusal
+from tiebreak.jobs.models import Job
 from tiebreak.spreadsheets import escape_cell
 
 LISTED = 1000  # rejected rows in the result itself; the file has them all
@@ -85,3 +87,10 @@ class Report:
 
 def _number(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rejected_rows_of(job: Job) -> FileResponse:
+    name = (job.result or {}).get("rejected_file")
+    if not name or not default_storage.exists(name):
+        raise Http404("This import rejected no rows.")
+    return FileResponse(default_storage.open(name), as_attachment=True, filename="rejected-rows.csv")

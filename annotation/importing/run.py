@@ -23,8 +23,9 @@ from collection.files.columns import describe_columns
 from collection.models import Origin
 from collection.records import storable
 from tiebreak.errors import Refusal
-from tiebreak.jobs.lifecycle import keep_result, sweep
+from tiebreak.jobs.lifecycle import keep_result
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.sweeping import sweep
 from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project

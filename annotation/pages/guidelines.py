@@ -1,12 +1,10 @@
-from typing import Any
-
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
+from annotation.forms import GuidelineForm
 from annotation.guidelines import guideline_number_for, latest_guideline, publish, render_markdown, unfinished_rounds
 from annotation.schemes.loading import scheme_of
 from annotation.schemes.wording import describe_question, in_own_language
@@ -14,25 +12,6 @@ from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 from tiebreak.web import refusals_on, translated
-
-
-class GuidelineForm(forms.Form):
-    text = forms.CharField(
-        label="Guidelines",
-        max_length=200_000,
-        widget=forms.Textarea({"rows": 24, "dir": "auto"}),
-        help_text="Markdown: headings, lists, tables and links. Each answer's definition comes from the scheme.",
-    )
-    change = forms.CharField(
-        label="What is new",
-        max_length=500,
-        widget=forms.TextInput({"dir": "auto"}),
-        help_text="Annotators are shown this between two posts.",
-    )
-    rounds: Any = forms.ModelMultipleChoiceField(
-        None, required=False, widget=forms.CheckboxSelectMultiple, label="Rounds that follow it from now on"
-    )
-    based_on = forms.IntegerField(widget=forms.HiddenInput)
 
 
 @project_page(Can.ENTER)

@@ -2,9 +2,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_POST
 from annotation.importing.forms import in_page_words
 from annotation.importing.people import check_identity, strangers
 from annotation.importing.preview import NO_LABEL, preview_import
+from annotation.importing.report import rejected_rows_of
 from annotation.importing.uploads import discard_upload, save_upload, uploaded_files
 from annotation.schemes.loading import scheme_of
 from collection.files.opening import LARGEST_FILE
@@ -95,13 +95,6 @@ def report(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
 @project_page(Can.MANAGE)
 def rejected_rows(request: ProjectRequest, project: Project, pk: int) -> FileResponse:
     return rejected_rows_of(get_object_or_404(project.jobs, kind="import", pk=pk))
-
-
-def rejected_rows_of(job: Job) -> FileResponse:
-    name = (job.result or {}).get("rejected_file")
-    if not name or not default_storage.exists(name):
-        raise Http404("This import rejected no rows.")
-    return FileResponse(default_storage.open(name), as_attachment=True, filename="rejected-rows.csv")
 
 
 urlpatterns = [

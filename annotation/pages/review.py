@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotation.display import present
+from annotation.forms import WithdrawalForm
 from annotation.kept import kept
 from annotation.models import Item
 from annotation.study.review import close_as_unusable, deciding_item, send_for_review, unread_flags, unusable_items
@@ -28,21 +29,6 @@ POSTS_ON_A_PAGE = 50
 
 class PostForm(forms.Form):
     post = forms.CharField(label="The post's id")
-
-
-class WithdrawalForm(forms.Form):
-    round = forms.ChoiceField(required=False)
-    since = forms.DateField(label="First day", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="Last day", required=False, widget=forms.DateInput({"type": "date"}))
-    shown_at = forms.DateTimeField(required=False, widget=forms.HiddenInput)
-
-    def __init__(self, project: Project, data: Any) -> None:
-        super().__init__(data)
-        rounds = [(name, name) for name in project.rounds.values_list("name", flat=True)]
-        self.fields["round"] = forms.ChoiceField(choices=[("", "All"), *rounds], required=False)
-        people = project.annotators.order_by("name")
-        self.fields["annotator"] = forms.ModelChoiceField(people, label="Person", empty_label="Choose…")
-        self.order_fields(["annotator"])
 
 
 @project_page(Can.MANAGE)

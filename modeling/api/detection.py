@@ -8,7 +8,6 @@ from annotation.gold.downloads import attachment, table_chunks
 from modeling.detection import annotators, control, keywords, report
 from modeling.detection.forms import DetectionForm
 from modeling.models import Detection
-from modeling.pages.detection import MOST_TO_SEND
 from tiebreak.api.fields import checked, like_options, texts, whole
 from tiebreak.api.routes import PAGING, Call, Json, Routes, page_of
 from tiebreak.projects.access import Can
@@ -82,7 +81,7 @@ def download_scores(call: Call, pk: int) -> HttpResponseBase:
     return attachment(chunks, f"{call.project.slug}-detection-{pk}", "jsonl")
 
 
-@routes.post("detections/<int:pk>/send/", Can.MANAGE, {"count": whole(1, MOST_TO_SEND)}, {"sent": int})
+@routes.post("detections/<int:pk>/send/", Can.MANAGE, {"count": whole(1, annotators.MOST_TO_SEND)}, {"sent": int})
 def send_flags(call: Call, pk: int) -> Json:
     """Queue the flagged posts with the highest scores."""
     return {"sent": annotators.send_flags(_detection(call, pk), call.asked["count"])}

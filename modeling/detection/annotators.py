@@ -14,6 +14,7 @@ from tiebreak.database import BATCH
 from tiebreak.projects.models import Project
 
 MOST_LABELS = 4000  # the latest ones feed a detector
+MOST_TO_SEND = 5000  # in one request
 
 
 def offensive_labels(project: Project) -> set[str]:

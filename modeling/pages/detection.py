@@ -15,7 +15,7 @@ from annotation.gold.tables import counted
 from annotation.kept import kept
 from annotation.models import Item
 from annotation.quality.counts import gold_counts
-from modeling.detection.annotators import send_flags
+from modeling.detection.annotators import MOST_TO_SEND, send_flags
 from modeling.detection.control import pause, remove, resume, start_detection
 from modeling.detection.forms import DetectionForm
 from modeling.detection.keywords import adopt_keywords, offered_keywords
@@ -28,7 +28,7 @@ from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 from tiebreak.web import refusals_on
 
-ON_A_PAGE, MOST_BARS, MOST_TO_SEND = 25, 120, 5000
+ON_A_PAGE, MOST_BARS = 25, 120
 
 
 def _detection(project: Project, pk: int) -> Detection:

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import connection
 
 from annotation.doctor.checks import examine
-from tiebreak.jobs.lifecycle import sweep
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.sweeping import sweep
 from tiebreak.projects.models import Event
 
 

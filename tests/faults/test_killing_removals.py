@@ -3,8 +3,8 @@ from collection.takedown_requests import Request, request_takedown
 from tests.faults.killing import covers
 from tests.support.team import Team, command
 from tiebreak.files import stored_names
-from tiebreak.jobs.lifecycle import sweep
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.sweeping import sweep
 from tiebreak.projects.archiving import delete_project
 from tiebreak.projects.models import Project
 

@@ -11,9 +11,10 @@ from tests.support.files import write
 from tests.support.instance import wait_for
 from tiebreak.errors import Refusal
 from tiebreak.jobs.kinds import FanOut, job_kind
-from tiebreak.jobs.lifecycle import MOST_INTERRUPTIONS, Patrol, cancel_job, start_job, sweep
+from tiebreak.jobs.lifecycle import MOST_INTERRUPTIONS, cancel_job, start_job
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.running import run_here, run_job
+from tiebreak.jobs.sweeping import Patrol, sweep
 from tiebreak.outages import DISK_FULL
 
 pytestmark = pytest.mark.django_db(transaction=True)

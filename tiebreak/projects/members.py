@@ -1,3 +1,4 @@
+from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -70,3 +71,10 @@ def revoke(invitation: Link) -> None:
 def password_link(user: User) -> str:
     record(None, "account", f"Made a link that sets the password of {user}.")
     return issue_link(Link.Purpose.PASSWORD, user=user)
+
+
+class InvitationForm(forms.Form):
+    role = forms.ChoiceField(
+        choices=Role.choices,
+        help_text="Annotators label. Adjudicators also settle disputes. Researchers read and export. Managers do all.",
+    )

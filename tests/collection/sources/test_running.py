@@ -16,8 +16,9 @@ from collection.models import Post, Source
 from collection.sources import storing
 from collection.sources.control import launch_due, start_source
 from tests.support.instance import wait_for
-from tiebreak.jobs.lifecycle import cancel_job, sweep
+from tiebreak.jobs.lifecycle import cancel_job
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.sweeping import sweep
 
 WAITING = """
 import json, time

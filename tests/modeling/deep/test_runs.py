@@ -27,9 +27,10 @@ from tests.support.deep import DEEP, shrunk
 from tests.support.learning import posts
 from tests.support.team import Team, command
 from tiebreak.errors import Refusal
-from tiebreak.jobs.lifecycle import cancel_job, hand_back
+from tiebreak.jobs.lifecycle import cancel_job
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.running import run_job
+from tiebreak.jobs.sweeping import hand_back
 
 
 @pytest.fixture

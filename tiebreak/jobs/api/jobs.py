@@ -2,8 +2,8 @@ from django.shortcuts import get_object_or_404
 
 from tiebreak.api.fields import choice, text
 from tiebreak.api.routes import JOB, PAGING, Call, Json, Routes, page_of
+from tiebreak.jobs.lifecycle import cancel_as
 from tiebreak.jobs.models import Job
-from tiebreak.jobs.pages.jobs import cancel_as
 from tiebreak.projects.access import Can
 
 routes = Routes("Jobs")

@@ -1,6 +1,4 @@
 from django.contrib import messages
-from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,7 +6,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from tiebreak.jobs.lifecycle import cancel_job
+from tiebreak.jobs.lifecycle import cancel_as, may_cancel
 from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
@@ -29,7 +27,7 @@ def job_page(request: ProjectRequest, project: Project, pk: int) -> HttpResponse
         if summary := job.result.get("summary"):
             messages.success(request, summary)
         return HttpResponseClientRedirect(job.result["url"]) if polling else redirect(job.result["url"])
-    context = {"job": job, "may_cancel": _may_cancel(job, request.user, request.role)}
+    context = {"job": job, "may_cancel": may_cancel(job, request.user, request.role)}
     return render(request, "jobs/_status.html" if polling else "jobs/job.html", context)
 
 
@@ -39,16 +37,6 @@ def cancel(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     job = get_object_or_404(project.jobs, pk=pk)
     cancel_as(job, request.user, request.role)
     return redirect(job)
-
-
-def cancel_as(job: Job, user: User, role: str) -> None:
-    if not _may_cancel(job, user, role):
-        raise PermissionDenied("Only a manager can cancel someone else's job.")
-    cancel_job(job)
-
-
-def _may_cancel(job: Job, user: User, role: str) -> bool:
-    return Can.MANAGE.held_by(role) or job.started_by_id == user.pk
 
 
 urlpatterns = [

@@ -8,9 +8,8 @@ from tiebreak.api.fields import like_form, text
 from tiebreak.api.routes import PAGING, Call, Json, Routes, as_in, page_of
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can
-from tiebreak.projects.members import account_named, invite, password_link, revoke, set_role
+from tiebreak.projects.members import InvitationForm, account_named, invite, password_link, revoke, set_role
 from tiebreak.projects.models import Member
-from tiebreak.projects.pages.members import InvitationForm
 from tiebreak.projects.tokens import open_invitations
 
 routes = Routes("Members")

@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from tiebreak.database import BATCH, among
 from tiebreak.jobs.kinds import chore, job_kind
-from tiebreak.jobs.lifecycle import cancel_job, start_job, sweep
+from tiebreak.jobs.lifecycle import cancel_job, start_job
 from tiebreak.jobs.models import Job
+from tiebreak.jobs.sweeping import sweep
 from tiebreak.progress import Progress
 from tiebreak.projects.archiving import DELETION, deleting
 from tiebreak.projects.models import Project

@@ -1,4 +1,3 @@
-from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -6,18 +5,11 @@ from django.views.decorators.http import require_POST
 
 from tiebreak.errors import Refusal
 from tiebreak.projects.access import Can, ProjectRequest, project_page
-from tiebreak.projects.members import invite, revoke, set_role
+from tiebreak.projects.members import InvitationForm, invite, revoke, set_role
 from tiebreak.projects.models import Project, Role
 from tiebreak.projects.navigation import Tab
 from tiebreak.projects.tokens import open_invitations
 from tiebreak.web import public_url, refusals_on
-
-
-class InvitationForm(forms.Form):
-    role = forms.ChoiceField(
-        choices=Role.choices,
-        help_text="Annotators label. Adjudicators also settle disputes. Researchers read and export. Managers do all.",
-    )
 
 
 @project_page(Can.GOVERN)

@@ -16,9 +16,9 @@ from tiebreak.commands import TiebreakCommand
 from tiebreak.errors import Refusal
 from tiebreak.hosting.upgrading import applied_migrations
 from tiebreak.jobs.kinds import QUEUES
-from tiebreak.jobs.lifecycle import hand_back
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.presence import leave, present
+from tiebreak.jobs.sweeping import hand_back
 
 log = logging.getLogger(__name__)
 
