@@ -44,7 +44,7 @@ def stage_rows(layout: Layout, report: Report, progress: Progress, only_labels: 
             else:
                 _join(earlier, entry, report)
         try:
-            stage.save(staged.items())
+            stage.save(staged)
         except RecursionError:
             raise Refusal(
                 f"{report.place(table.name, rows[0][0])} or soon after: a row is nested too deeply."
@@ -98,7 +98,7 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
         stored |= _stored(project, [entry.post.id for entry in moved])
         new = (entry.post for entry in entries if entry.post.text and entry.post.id not in stored)
         unwelcome = barred(project.pk, ((post.id, _writing(project, post)) for post in new))
-        changed, dropped = [], []
+        changed, dropped = {}, []
         for key, entry in by_key.items():
             post = stored.get(entry.post.id)
             if fault := BadRow(BARRED) if entry.post.id in unwelcome else _fault(entry, post):
@@ -109,7 +109,7 @@ def compare_with_pool(project: Project, report: Report, progress: Progress) -> N
                 dropped.append(key)
             elif post or key != entry.post.id:
                 entry.known = post.pk if post else 0
-                changed.append((key, entry))
+                changed[key] = entry
         stage.save(changed)
         stage.remove(dropped)
         progress.advance(len(entries))

@@ -1,20 +1,26 @@
-"""A scratch database that holds the checked entries, so that memory stays flat and rows with one id find each other."""
+"""Where checked entries wait, so that rows with one id find each other.
+
+Past a limit they all move from memory to a scratch database, so that memory stops growing with the file.
+"""
 
 import pickle
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from annotation.importing.entries import Entry
 from annotation.importing.judgements import Ballot
 from collection.records import PostRecord
 
+MOST_IN_MEMORY = 100_000_000  # bytes, roughly
+
 _post_values = attrgetter("id", "text", "language", "author", "posted_at", "metadata", "split")
 
 
 class Stage:
     def __init__(self) -> None:
+        self._held: dict[str, Entry] = {}
+        self._room = MOST_IN_MEMORY
         self._db = sqlite3.connect("")  # SQLite deletes this file by itself, even after a kill
         self._db.executescript(
             """PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;
@@ -26,34 +32,42 @@ class Stage:
         self._db.close()
 
     def __len__(self) -> int:
-        return int(self._db.execute("SELECT COUNT(*) FROM entry").fetchone()[0])
+        return len(self._held) or int(self._db.execute("SELECT COUNT(*) FROM entry").fetchone()[0])
 
     def find(self, keys: list[str]) -> dict[str, Entry]:
+        if self._held:
+            return {key: self._held[key] for key in self._held.keys() & keys}
         rows = self._db.execute(f"SELECT key, data FROM entry WHERE key IN ({','.join('?' * len(keys))})", keys)
         return {key: _load(data) for key, data in rows}
 
-    def save(self, entries: Iterable[tuple[str, Entry]]) -> None:
-        rows = [(key, _dump(entry)) for key, entry in entries]
-        self._db.executemany("INSERT INTO entry VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data", rows)
+    def save(self, entries: dict[str, Entry]) -> None:
+        self._held |= entries
+        if self._room > 0:
+            self._room -= sum([500 + 100 * len(entry.votes) + 2 * _length(entry.post) for entry in entries.values()])
+        if self._room <= 0:
+            rows = ((key, _dump(entry)) for key, entry in self._held.items())
+            self._db.executemany("INSERT INTO entry VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data", rows)
+            self._held = {}
 
-    def remove(self, keys: Iterable[str]) -> None:
-        self._db.executemany("DELETE FROM entry WHERE key = ?", [(key,) for key in keys])
+    def remove(self, keys: list[str]) -> None:
+        for key in keys:
+            self._held.pop(key, None)
+        self._db.executemany("DELETE FROM entry WHERE key = ?", zip(keys))
 
     def batches(self, size: Callable[[], int]) -> Iterator[list[Entry]]:
-        """In the order of the file. `size` is in plain posts; one with labels or a long text counts as several."""
-        last = 0
-        while True:
-            batch, work = [], size()
-            with closing(
-                self._db.execute("SELECT rowid, data FROM entry WHERE rowid > ? ORDER BY rowid", (last,))
-            ) as rows:
-                for last, data in rows:  # noqa: B007
-                    batch.append(entry := _load(data))
-                    work -= 1 + bool(entry.label or entry.votes) + len(entry.votes) // 2 + len(data) // 1000
-                    if work <= 0:
-                        break
-            if not batch:
-                return
+        """In the order of the file. `size` is in plain posts; one with labels or a long text counts as several.
+
+        Meanwhile only the entries that it has given may be saved or removed.
+        """
+        stored = (_load(data) for (data,) in self._db.execute("SELECT data FROM entry ORDER BY rowid"))
+        batch, work = [], size()
+        for entry in list(self._held.values()) or stored:
+            batch.append(entry)
+            work -= 1 + bool(entry.label or entry.votes) + len(entry.votes) // 2 + _length(entry.post) // 1000
+            if work <= 0:
+                yield batch
+                batch, work = [], size()
+        if batch:
             yield batch
 
     def reject(self, file: str, line: int, reason: str) -> None:
@@ -61,6 +75,10 @@ class Stage:
 
     def rejections(self) -> Iterator[tuple[str, int, str]]:
         return self._db.execute("SELECT * FROM rejected ORDER BY file, line")
+
+
+def _length(post: PostRecord) -> int:
+    return len(post.text) + (len(pickle.dumps(post.metadata)) if post.metadata else 0)
 
 
 def _dump(entry: Entry) -> bytes:

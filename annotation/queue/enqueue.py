@@ -40,13 +40,10 @@ def enqueue(round: Round, arms: Sequence[tuple[int, str]], shuffle: random.Rando
     splits = assign_splits(round.project, list(new))
     siblings = [item.pk for item in locked(Item.objects.filter(post__in=elsewhere, has_siblings=False))]
     Item.objects.filter(pk__in=siblings).update(has_siblings=True)
-
-    def suggestion_seat(post: int) -> int | None:
-        return None if splits[post] == TEST else shuffle.randrange(max(seats, 2))
-
+    suggestion_seats = shuffle.choices(range(max(seats, 2)), k=len(new))
     rows = [
-        (post, arm, splits[post], shuffle.getrandbits(62), suggestion_seat(post), post in elsewhere)
-        for post, arm in new.items()
+        (post, arm, splits[post], shuffle.getrandbits(62), None if splits[post] == TEST else seat, post in elsewhere)
+        for (post, arm), seat in zip(new.items(), suggestion_seats, strict=True)
     ]
     fields = ("post_id", "arm", "split", "rank", "suggestion_seat", "has_siblings")
     insert_rows(Item, fields, rows, round_id=round.pk, seats=seats, lane=FRESH_LANE)

@@ -1,10 +1,14 @@
+import random
+
 import orjson
 import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
+from annotation.importing import checking, stage
 from annotation.models import Item, Round, Vote
 from annotation.queue.claiming import claim
+from collection.files import rows as file_rows
 from collection.models import Origin, Post
 from tests.support.files import everything, gold, write
 from tests.support.tallies import assert_tallies_are_true
@@ -45,6 +49,29 @@ def test_the_same_file_twice_adds_nothing(load):
     assert counts(load(content)) == (0, 3, 1)
     assert everything() == before
     assert Post.objects.values("group").distinct().count() == 2
+
+
+def test_the_result_is_the_same_whenever_entries_leave_memory(load, monkeypatch):
+    monkeypatch.setattr(file_rows, "SAMPLE_ROWS", 7)
+    monkeypatch.setattr(checking, "BATCH", 2)
+    chance = random.Random(0)
+    rows = [
+        {"id": str(key), "text": f"post {key}", "topic": key % 3, "votes": [{"annotator": name, "label": label}]}
+        for key in chance.choices(range(40), k=90)
+        for name, label in [(chance.choice("abc"), chance.choice(["NOT", "OFF/UNT"]))]
+    ]
+    known = [{"id": str(key), "text": f"post {key}" if key % 4 else "another"} for key in range(0, 40, 2)]
+    results = []
+    for room in (10**9, 61_000, 20_000, 0):  # never, while comparing with the pool, while checking, at once
+        monkeypatch.setattr(stage, "MOST_IN_MEMORY", room)
+        project = Team(f"room-{room}").project
+        load(known, slug=project.slug)
+        report = load(rows, "--reject-doubtful", slug=project.slug)
+        cast = Vote.objects.filter(item__post__project=project).order_by("pk")
+        posts = project.posts.order_by("pk").values_list("key", "text", "metadata")
+        results.append((counts(report), list(posts), list(cast.values_list("item__post__key", "label"))))
+    assert min(results[0][0]) > 0
+    assert results == [results[0]] * 4
 
 
 def test_a_known_id_with_another_text_is_refused(load):
