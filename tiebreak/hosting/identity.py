@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
+from django.apps import apps as installed
 from django.apps.registry import Apps
 from django.conf import settings
 from django.core.files.storage import storages
@@ -69,8 +70,11 @@ def reseal_credentials(old_key: str) -> int:
 
 
 def named_files(apps: Apps) -> Iterator[str]:
-    """The stored files that rows point to."""
+    """The stored files that rows point to: by a file field, or by their model's `stored_files`."""
+    today = {model._meta.label: model for model in installed.get_models()}  # an older backup's models have no methods
     for model in apps.get_models():
+        if stored_files := getattr(today.get(model._meta.label), "stored_files", None):
+            yield from stored_files(model._base_manager.all())
         for field in model._meta.concrete_fields:
             if isinstance(field, FileField):
                 yield from filter(None, model._base_manager.values_list(field.name, flat=True))

@@ -211,6 +211,18 @@ def test_a_file_deleted_during_a_backup_restarts_it_and_a_lost_one_is_named(tran
         assert archive.read("tables/annotation_snapshot.jsonl") == b""
 
 
+def test_a_lost_release_is_named_by_a_backup_and_by_a_change_of_storage(transactional_db):
+    team = Team()
+    team.label("NOT", "NOT")
+    snapshot = command("snapshot", "study")["id"]
+    states = ("ready", "ready", "building", "removed")
+    lost, kept, *_ = (team.project.releases.create(snapshot_id=snapshot, state=state) for state in states)
+    default_storage.save(kept.file_name, ContentFile(b"PK"))
+    assert backups.write_backup(io.BytesIO(), Progress())["missing_files"] == [lost.file_name]
+    with pytest.raises(CommandError, match=f"lacks 1 of the files, such as {lost.file_name}"):
+        command("adopt")
+
+
 def test_nothing_is_overwritten_and_nothing_is_restored_under_a_running_server(laptop, transactional_db):
     with pytest.raises(CommandError, match="exists already"):
         command("backup", laptop.backup)
