@@ -13,9 +13,8 @@ from modeling.forms import ResourceForm, RunForm, managed_projects
 from modeling.models import Resource, Run
 from modeling.pages.runs import act_on, progress_reply
 from modeling.reports.page import report_context
+from modeling.runs.resources import start_registering
 from modeling.runs.starting import start_run
-from modeling.runs.uploads import stash
-from tiebreak.jobs.lifecycle import start_job
 from tiebreak.projects.admin import Audited
 from tiebreak.web import refusals_on
 
@@ -96,6 +95,4 @@ class ResourceAdmin(Panel):
         form = self.bound(ResourceForm, request)
         if not form.is_valid():
             return self.form_page(request, form, "Register word vectors or a thesaurus", "Register")
-        data = form.cleaned_data
-        arguments = {"name": data["name"], "kind": data["kind"]} | (stash(data["file"]) if data["file"] else {})
-        return redirect(start_job("resource", data["project"], arguments, request.user))
+        return redirect(start_registering(user=request.user, **form.cleaned_data))

@@ -9,7 +9,7 @@ from annotation.models import Snapshot
 from collection.records import LONGEST_TEXT
 from modeling.learning.catalogue import LARGEST, TARGETS, built_in, find_recipe, read_recipe
 from modeling.models import Resource, Run
-from modeling.runs.resources import FETCHABLE, STAND_IN, published, require_new_name
+from modeling.runs.resources import FETCHABLE, STAND_IN, require_registrable
 from modeling.runs.starting import MOST_SEEDS, plan_run
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project, Role
@@ -93,9 +93,7 @@ class ResourceForm(ProjectChoice):
     def clean(self) -> None:
         if not self.errors:
             with refusals_on(self):
-                require_new_name(self.cleaned_data["name"])
-                if not self.cleaned_data["file"]:
-                    published(self.cleaned_data["name"])
+                require_registrable(self.cleaned_data["name"], self.cleaned_data["file"])
 
 
 class TryForm(forms.Form):

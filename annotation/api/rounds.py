@@ -10,6 +10,7 @@ from annotation.models import Item, Round
 from annotation.queue.people import annotator_for
 from annotation.queue.resolution import SETTLED_BY
 from annotation.study import checks, rounds
+from annotation.study.pilots import disagreements, open_for_discussion
 from annotation.study.rounds import PILOT, describe_round
 from annotation.study.sending import Filter, matching
 from tiebreak.api.fields import Switch, choice, like_options, text, texts, whole
@@ -34,6 +35,12 @@ ROUND: Json = {"name": str, "votes_per_item": int | None, "tie_break": bool, "yi
 ROUND |= {"paused": bool, "finish_only": bool, "quota": int | None, "people": list[str] | None, "items": int}
 ROUND |= {"own_quotas": dict[str, int], "finished": int, "states": dict[str, int]}
 FILTER = like_options(Filter) | {"settled_by": choice(SETTLED_BY, required=False)}
+DISCUSS = {
+    "after": whole(default=0, help_text="Pass over the topics up to this id."),
+    "limit": whole(1, 200, default=50),
+}
+OPINION = {"annotator": str, "kind": str, "label": str | None, "note": str, "reason": str}
+TOPIC = {"id": int, "post": {"id": str, "text": str}, "votes": [OPINION]}
 CHECKS = {"on": bool, "percent": int, "people": [{"annotator": str, "right": int, "answered": int, "practice": str}]}
 CHECK = {"id": str, "text": str, "label": str, "explanation": str}
 NEW_CHECKS = {
@@ -93,6 +100,24 @@ def send_posts(call: Call, name: str) -> Job:
     """Send them to it, to be labelled again."""
     matching(_round(call, name), wanted := Filter(**call.asked))  # refuses a bad filter now, not in the job
     return call.start("send-to-round", {"round": name, "filter": asdict(wanted)})
+
+
+@routes.post("rounds/<name>/discussion/", Can.MANAGE, DISCUSS, {"topics": [TOPIC]})
+def discuss(call: Call, name: str) -> Json:
+    """Open the posts on which first votes differ, with who said what.
+
+    The votes and skips on them lock, so that talking cannot raise the agreement.
+    """
+    reader = annotator_for(call.project, call.user)
+    items = disagreements(_round(call, name), reader).filter(pk__gt=call.asked["after"]).order_by("pk")
+    topics = open_for_discussion(list(items.values_list("pk", flat=True)[: call.asked["limit"]]), reader)
+    return {"topics": list(map(_topic, topics))}
+
+
+def _topic(topic: Json) -> Json:
+    item, opinions = topic["item"], (opinion for _, camp in topic["camps"] for opinion in camp)
+    votes = [{key: opinion["name" if key == "annotator" else key] for key in OPINION} for opinion in opinions]
+    return {"id": item.pk, "post": {"id": item.post.key, "text": item.post.text}, "votes": votes}
 
 
 def _checks(call: Call, kind: str) -> Round:

@@ -90,6 +90,14 @@ def download_predictions(call: Call, pk: int) -> HttpResponseBase:
     return downloads.download_predictions(_finished(call, pk))
 
 
+@routes.get("runs/<int:pk>/model/", Can.READ, gives=bytes)
+def download_model(call: Call, pk: int) -> HttpResponseBase:
+    """A run's fine-tuned models with their cards, as a zip that plain transformers loads once unpacked."""
+    from modeling.deep.runs.download import model_response
+
+    return model_response(_finished(call, pk))
+
+
 @routes.get("runs/<int:pk>/compare/", Can.READ, {"other": whole()}, {"levels": [Json]})
 def compare(call: Call, pk: int) -> Json:
     """Test a run's best model against another's."""

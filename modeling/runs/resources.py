@@ -4,14 +4,19 @@ import hashlib
 import re
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
+from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 
 from modeling.models import Resource
+from modeling.runs.uploads import stash
 from tiebreak.errors import Refusal
+from tiebreak.jobs.lifecycle import start_job
+from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+from tiebreak.projects.models import Project
 
 if TYPE_CHECKING:
     from modeling.learning.vectors import Vectors
@@ -44,11 +49,22 @@ def published(name: str) -> Published:
     return PUBLISHED[name]
 
 
+def require_registrable(name: str, file: Any) -> None:
+    require_new_name(name)
+    if not file:
+        published(name)
+
+
 def require_new_name(name: str) -> None:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name) or name == STAND_IN:
         raise Refusal(f"A name has up to 60 lower-case letters, digits and dashes, and is not “{STAND_IN}”.")
     if Resource.objects.filter(name=name).exists():
         raise Refusal(f"“{name}” is registered already. Runs depend on it, so give the new one another name.")
+
+
+def start_registering(project: Project, user: User, name: str, kind: str, file: Any) -> Job:
+    """A file is registered for every project in this one's language. Without one, the name is fetched."""
+    return start_job("resource", project, {"name": name, "kind": kind} | (stash(file) if file else {}), user)
 
 
 def register_resource(

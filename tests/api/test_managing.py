@@ -3,8 +3,9 @@
 import pytest
 from django.contrib.auth.models import User
 
-from annotation.queue.voting import flag
+from annotation.queue.voting import cast_vote, flag
 from tests.support.team import command
+from tiebreak.errors import TooLate
 
 POSTS = "id,text,verdict\n1,A lovely morning,fine\n2,You silly clown,rude\n3,,\n4,What a darn mess,\n5,Tea is ready,\n"
 FILE = ("posts.csv", POSTS.encode())
@@ -153,6 +154,24 @@ def test_rounds_and_checks(team, api):
     assert api("get", "rounds/pilot/send/", label="OFF") == {"matching": 1}
     assert api.result(api("post", "rounds/pilot/send/", label="OFF"))["queued"] == 1
     assert [round["items"] for round in api.rows("rounds/")] == [2, 1]
+
+
+def test_discussing_a_pilot_locks_the_votes_that_were_shown(team, api):
+    api("post", "rounds/", name="pilot", pilot=True, people=["annotator0", "annotator1"])
+    leases = []
+    for second in ("OFF/UNT", "NOT", "OFF/TIN/IND"):
+        team.queue(1, round=team.project.rounds.get(name="pilot"))
+        leases.append(team.vote(team.annotators[0], "NOT"))
+        team.vote(team.annotators[1], second)
+    [topic] = api("post", "rounds/pilot/discussion/", limit=1)["topics"]
+    said = {vote["annotator"]: vote["label"] for vote in topic["votes"]}
+    assert (topic["post"]["id"], said) == ("p0", {"annotator0": "NOT", "annotator1": "OFF/UNT"})
+    with pytest.raises(TooLate):
+        cast_vote(leases[0], "OFF/UNT")
+    cast_vote(leases[2], "OFF/UNT")
+    assert [each["post"]["id"] for each in api("post", "rounds/pilot/discussion/", after=topic["id"])["topics"]] == [
+        "p2"
+    ]
 
 
 def test_votes(team, api):

@@ -1,6 +1,10 @@
 """Gold data, models and the end of a project, by a script."""
 
+from django.contrib.auth.models import User
+
+from modeling.models import Resource
 from tests.support.learning import posts
+from tiebreak.files import stored_names
 
 
 def test_gold_data(team, api):
@@ -61,6 +65,19 @@ def test_runs(api):
     assert [run["seed"] for run in api("post", f"{address}seeds/", count=2)["runs"]] == [1, 2]
     api("post", f"{address}deactivate/")
     assert "no active model" in api.refusal("post", "predict/", texts=["hello"])
+
+
+def test_an_admin_registers_word_vectors_that_every_project_can_name(team, api, api_of):
+    admin, file = api_of(User.objects.create_superuser("root")), ("tiny.vec", b"lovely 1 0\nsilly 0 1\n")
+    assert api.refusal("post", "resources/", name="tiny", file=file).startswith("403")
+    assert "cannot be fetched by name" in admin.refusal("post", "resources/", name="tiny")
+    admin.result(admin("post", "resources/", name="tiny", file=file))
+    assert [(row["name"], row["kind"], row["words"]) for row in api.rows("resources/")] == [("tiny", "vectors", 2)]
+    run = team.project.runs.create(name="quick", vectors=Resource.objects.get())
+    assert "A run uses" in admin.refusal("delete", "resources/tiny/")
+    run.delete()
+    admin("delete", "resources/tiny/")
+    assert (api.rows("resources/"), stored_names("resources")) == ([], [])
 
 
 def test_prelabels_and_topping_up(team, api):

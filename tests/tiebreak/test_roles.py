@@ -92,7 +92,8 @@ class Walker:
 
     def walk(self, route):
         for method, allowed in route.allowed.items():
-            for person in self.people[:-1] if "<slug>" in route.pattern else self.people:  # an admin is a manager there
+            as_a_manager = "<slug>" in route.pattern and "manager" in allowed  # so the admin needs no visit
+            for person in self.people[:-1] if as_a_manager else self.people:
                 visit = self.visit(route, method, person)
                 if person not in allowed:
                     self.require_kept_out(visit)

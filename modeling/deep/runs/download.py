@@ -1,10 +1,12 @@
 """A run's fine-tuned models as a zip file, each in a folder that plain transformers loads. Needs no torch."""
 
 import json
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from django.http import FileResponse, Http404
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
@@ -15,6 +17,7 @@ from modeling.learning.storage import load_model
 from modeling.models import Run
 from modeling.runs.shelf import MODEL, RunShelf
 from tiebreak.errors import Refusal
+from tiebreak.projects.audit import record
 
 
 class FineTuned(NamedTuple):
@@ -66,7 +69,17 @@ def write_models(run: Run, file: IO[bytes]) -> list[str]:
             archive.writestr(f"{folder}/config.json", json.dumps(config, indent=2))
             for name, content in files.items():
                 archive.writestr(f"{folder}/{name}", content)
+    record(run.project, "export", f"Exported the model of run {run.pk}.")
     return folders
+
+
+def model_response(run: Run) -> FileResponse:
+    if not run.report.get("fine_tuned"):
+        raise Http404("This run stored no fine-tuned encoder.")
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    write_models(run, file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{run.project.slug}-run-{run.pk}-model.zip")
 
 
 def model_card(run: Run, model: FineTuned, folder: str) -> str:

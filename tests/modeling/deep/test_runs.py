@@ -81,6 +81,9 @@ def test_the_download_answers_in_plain_transformers_as_its_card_says(labelled, r
     assert labelled.client(Team("other").manager).get(url).status_code in (403, 404)
     archive = zipfile.ZipFile(io.BytesIO(labelled.client(labelled.researcher).get(url).getvalue()))
     archive.extractall(tmp_path)
+    by_api = labelled.client(labelled.researcher).get(f"/api/v1/projects/study/runs/{run.pk}/model/")
+    assert zipfile.ZipFile(io.BytesIO(by_api.getvalue())).namelist() == archive.namelist()
+    assert labelled.project.events.filter(detail=f"Exported the model of run {run.pk}.").count() == 2
     [folder] = command("model", labelled.slug, "--run", run.pk, "--out", tmp_path / "model.zip")["folders"]
     card = (tmp_path / folder / "README.md").read_text()
     assert yaml.safe_load(card.split("---")[1])["pipeline_tag"] == "text-classification"

@@ -1,6 +1,7 @@
 from django.utils import timezone
 
-from tests.support.routes import ADJUDICATORS, ANY_MANAGER, MANAGERS, MEMBERS, READERS, SIGNED_IN, Route
+from modeling.models import Resource
+from tests.support.routes import ADJUDICATORS, ADMINS, ANY_MANAGER, MANAGERS, MEMBERS, READERS, SIGNED_IN, Route
 from tiebreak.projects.models import Link
 from tiebreak.projects.tokens import issue_link, issue_token
 
@@ -73,6 +74,7 @@ def routes(team):
 
     yield api("rounds/<name>/", get=MANAGERS, patch=MANAGERS, name="main")
     yield api("rounds/<name>/send/", get=MANAGERS, post=MANAGERS, name="main")
+    yield api("rounds/<name>/discussion/", post=MANAGERS, name="main")
     yield api("checks/<kind>/", get=MANAGERS, put=MANAGERS, kind="control")
     yield api("checks/<kind>/posts/", get=MANAGERS, post=MANAGERS, delete=MANAGERS, kind="control")
 
@@ -87,7 +89,7 @@ def routes(team):
 
     yield api("runs/<int:pk>/compare/", get=READERS, query=f"other={team.run.pk}", pk=team.run.pk)
     yield api("runs/<int:pk>/seeds/", post=MANAGERS, body={"count": 1}, pk=team.run.pk)
-    for part in ("", "predictions/"):
+    for part in ("", "predictions/", "model/"):  # runs.py makes it one with a download
         yield api(f"runs/<int:pk>/{part}", get=READERS, pk=team.run.pk)
     for action in ("activate", "deactivate"):
         yield api(f"runs/<int:pk>/{action}/", post=MANAGERS, pk=team.run.pk)
@@ -95,6 +97,9 @@ def routes(team):
         "runs/<int:pk>/hatecheck/", get=READERS, post=MANAGERS, body={"file": Upload()}, form=True, pk=team.run.pk
     )
 
+    Resource.objects.get_or_create(name="spare", kind="thesaurus", language="xx", words=0, file="resources/spare")
+    yield api("resources/", get=READERS, post=ADMINS, body={"name": "wordnet"})
+    yield api("resources/<name>/", delete=ADMINS, name="spare")
     team.project.label_reviews.create(finished_at=timezone.now())
     yield api("review/", get=READERS, post=MANAGERS)
     yield api("review/doubts/", get=READERS, post=MANAGERS)
