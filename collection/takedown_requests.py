@@ -17,6 +17,7 @@ from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
+from tiebreak.wording import counted
 
 WITHOUT_WAITING = 100  # so many leave the pool before the reply; the job does the rest
 LONGEST_REASON = 500
@@ -117,7 +118,7 @@ def request_takedown(
     with transaction.atomic():
         takedown = project.takedowns.create(reason=reason, authors=found.authors or None)
         count = len(found.posts)
-        record(project, "takedown", f"Took down {count:,} post{'s' * (count != 1)} (takedown {takedown.pk}).")
+        record(project, "takedown", f"Took down {counted(count, 'post')} (takedown {takedown.pk}).")
         # The job knows them all, so that none stays up if this process dies now.
         job = start_job("scrub", project, {"takedown": takedown.pk, "posts": found.posts}, user, foreground=foreground)
         Takedown.objects.filter(pk=takedown.pk).update(job=job)

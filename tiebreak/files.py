@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -78,3 +79,12 @@ def discard_stale_copies() -> None:
         path.unlink(missing_ok=True)
         with suppress(OSError):
             os.removedirs(path.parent)  # those that are empty now
+
+
+@contextmanager
+def on_disk(source: IO[bytes], name: str = "upload") -> Iterator[Path]:
+    """A passing copy of an upload or a download, for readers that need a path."""
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, name)).open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        yield path

@@ -16,6 +16,7 @@ from tiebreak.database import batches, consistent_read
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
+from tiebreak.wording import counted
 
 WHAT = ("gold", "votes", "posts")
 TAKEN_DOWN, WITHOUT_GOLD = "taken down", "without a gold label"
@@ -47,10 +48,6 @@ class Table:
         if self.escaped:
             summary += f" Put ' before {counted(self.escaped, 'cell')} that a spreadsheet would run as a formula."
         return {"rows": self.written, "left_out": dict(+self.left_out), "escaped": self.escaped, "summary": summary}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def describe_left_out(left_out: Mapping[str, int]) -> str:

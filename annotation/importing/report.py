@@ -14,6 +14,7 @@ from collection.files.rows import BadRow, DoubtfulRow
 from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.spreadsheets import escape_cell
+from tiebreak.wording import counted
 
 LISTED = 1000  # rejected rows in the result itself; the file has them all
 
@@ -53,12 +54,12 @@ class Report:
         counts = [f"{self.added:,} added", f"{self.known:,} already known", f"{self.rejected:,} rejected"]
         if self.merged:
             counts.insert(2, f"{self.merged:,} joined to their posts")
-        text = f"Read {_number(self.rows, 'row')}: {', '.join(counts)}."
-        brought = [_number(*pair) for pair in ((self.labels.total(), "label"), (self.votes, "vote")) if pair[0]]
+        text = f"Read {counted(self.rows, 'row')}: {', '.join(counts)}."
+        brought = [counted(*pair) for pair in ((self.labels.total(), "label"), (self.votes, "vote")) if pair[0]]
         if brought:
             text += f" Imported {' and '.join(brought)}."
         if self.unsettled:
-            text += f" Waiting for another vote or an adjudicator: {_number(self.unsettled, 'post')}."
+            text += f" Waiting for another vote or an adjudicator: {counted(self.unsettled, 'post')}."
         return text
 
     def as_result(self) -> dict[str, Any]:
@@ -83,10 +84,6 @@ class Report:
             writer.writerows((escape_cell(source), *rest) for source, *rest in self.stage.rejections())
             file.flush()
             return default_storage.save(name, File(cast(IO[bytes], file.buffer)))
-
-
-def _number(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def rejected_rows_of(job: Job) -> FileResponse:

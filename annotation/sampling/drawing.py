@@ -42,7 +42,7 @@ def check_plan(project: Project, plan: Plan) -> tuple[Round, Lexicon | None]:
     if project.origins.filter(pk__in=plan.sources).count() < len(set(plan.sources)):
         raise Refusal(f"One of the chosen sources is not in {project.slug}.")
     if plan.model:
-        aim_of(project, plan)
+        aim_of(project, plan.aim)
     return round_named(project, plan.round), lexicon
 
 

@@ -2,28 +2,23 @@
 
 import random
 from collections.abc import Sequence
-from pathlib import Path
 
 from django.db import transaction
 
 from annotation.models import Round
 from annotation.queue.enqueue import enqueue
 from annotation.schemes.loading import scheme_of
-from collection.files.posts import read_posts
-from collection.files.rows import Reading, Rejected
 from collection.models import Post
-from collection.records import PostRecord
-from collection.sampling.plan import MOST_EXAMPLES, OFFENSIVE, UNCERTAIN, Plan
+from collection.sampling.plan import OFFENSIVE, UNCERTAIN
 from collection.splits import TEST, TRAIN, assign_splits
-from collection.takedown import barred, mark_of
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 
 
-def aim_of(project: Project, plan: Plan) -> str:
-    """OFFENSIVE, UNCERTAIN or a path of the scheme, which the plan may name by its last answer."""
-    paths, aim = scheme_of(project).answers, plan.aim or OFFENSIVE
+def aim_of(project: Project, asked: str) -> str:
+    """OFFENSIVE, UNCERTAIN or a path of the scheme, which may be asked for by its last answer."""
+    paths, aim = scheme_of(project).answers, asked or OFFENSIVE
     if aim in (OFFENSIVE, UNCERTAIN, *paths):
         return aim
     fitting = [path for path in paths if f"/{path}".casefold().endswith(f"/{aim}".casefold())]
@@ -31,35 +26,6 @@ def aim_of(project: Project, plan: Plan) -> str:
         known = ", ".join(fitting or [OFFENSIVE, UNCERTAIN, *paths])
         raise Refusal(f"The model cannot aim at “{aim[:80]}”. Choose one of: {known}.")
     return fitting[0]
-
-
-def usable_examples(project: Project, examples: list[PostRecord]) -> list[PostRecord]:
-    """Less the project's test posts, which must choose nothing, and texts that were taken down.
-
-    An export holds the first kind, and an old one the second.
-    """
-    tested: set[tuple[str, str]] = set()
-    for some in batches(examples):
-        posts = project.posts.filter(key__in=among(post.id for post in some), split=TEST)
-        tested.update(posts.values_list("key", "text"))
-    gone = barred(project.pk, ((post.text, mark_of(post.text, "")) for post in examples))
-    return [post for post in examples if (post.id, post.text) not in tested and post.text not in gone]
-
-
-def examples_in(project: Project, path: Path) -> list[str]:
-    """Read as an import reads posts."""
-    posts = []
-    for row in read_posts(path, "", "", Reading(language=project.language)):
-        if isinstance(row, Rejected):
-            raise Refusal(f"{path.name}, line {row.line}: {row.reason}")
-        posts.append(row)
-        if len(posts) > MOST_EXAMPLES:
-            return [post.text for post in posts]  # for the plan to refuse
-    if not posts:
-        raise Refusal(f"{path.name} holds no examples. Write one to a line.")
-    if not (examples := usable_examples(project, posts)):
-        raise Refusal(f"{path.name} holds no examples but test posts or texts that were taken down.")
-    return [post.text for post in examples]
 
 
 def outside_test(project: Project, posts: Sequence[int]) -> list[int]:

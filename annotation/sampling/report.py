@@ -3,6 +3,7 @@
 from typing import Any
 
 from collection.models import Sample
+from tiebreak.wording import counted
 
 ARMS = {"all": "", "random": "at random", "lexicon": "by the lexicon", "model": "by the model"}
 
@@ -46,7 +47,7 @@ def describe_sample(sample: Sample) -> dict[str, Any]:
         summary = "Queued nothing: no post is left that fits, and is neither queued nor labelled."
     else:
         parts = " and ".join(f"{arm['drawn']:,} {ARMS[name]}" for name, arm in arms.items() if name != "all")
-        summary = f"Queued {queued:,} post{'s' * (queued != 1)} in “{round}”"
+        summary = f"Queued {counted(queued, 'post')} in “{round}”"
         summary += f": {parts}, with seed {sample.seed}." if parts else "."
     record = {"id": sample.pk, "seed": sample.seed, "round": round, "queued": queued, "arms": arms, "notes": notes}
     return record | {"summary": " ".join([summary, *notes] if queued else [summary])}

@@ -1,7 +1,7 @@
 """Finding columns, by the user's word or by their usual names."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from collection.files.rows import Table, plain_name
@@ -28,9 +28,14 @@ HEADER_NAMES = {*NAMES["text"], *NAMES["id"], *NAMES["label"]}
 OWN_COLUMNS = ({"settled_by", "split", "votes"}, {"annotator", "kind", "round"}, {"source", "split", "posted_at"})
 
 
-def usual_column(table: Table, role: str, taken: Collection[str] = ()) -> str:
+def first_column(table: Table, names: Iterable[str], taken: Collection[str] = ()) -> str:
+    """The column with the earliest of these plain names, if there is one."""
     columns = {plain_name(column): column for column in reversed(table.columns) if column not in taken}
-    return next((columns[name] for name in NAMES[role] if name in columns), "")
+    return next((columns[name] for name in names if name in columns), "")
+
+
+def usual_column(table: Table, role: str, taken: Collection[str] = ()) -> str:
+    return first_column(table, NAMES[role], taken)
 
 
 def column_named(table: Table, wanted: str) -> str:

@@ -105,3 +105,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e15 else "" if value != value else str(value)
     return "" if value is None else str(value)
+
+
+def whole_rows(table: Table) -> Iterator[tuple[int, Cells]]:
+    """For readers that part of a file would mislead: one bad row stops them."""
+    for row in table.rows:
+        if isinstance(row, Rejected):
+            raise Refusal(f"{table.name}, {table.unit} {row.line}: {row.reason}")
+        yield row

@@ -1,6 +1,5 @@
 """Adding a lexicon from wherever it comes, and choosing from it."""
 
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from collection.lexicons.reading import read_lexicon
 from collection.lexicons.terms import active_terms, create_lexicon
 from collection.models import Lexicon
 from tiebreak.errors import Refusal
+from tiebreak.files import on_disk
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
 
@@ -25,9 +25,8 @@ def add_file(project: Project, name: str, path: Path, file_name: str = "") -> Le
 def add_upload(project: Project, file: Any, name: str = "") -> Lexicon:
     if file.size > LARGEST_UPLOAD:
         raise Refusal(f"A lexicon file has at most {LARGEST_UPLOAD // 10**6} MB.")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "upload").write_bytes(file.read())
-        return add_file(project, name or Path(file.name).stem[:60], Path(folder, "upload"), file.name)
+    with on_disk(file) as path:
+        return add_file(project, name or Path(file.name).stem[:60], path, file.name)
 
 
 def add_hurtlex(project: Project, name: str, source: str) -> Lexicon:

@@ -1,13 +1,13 @@
 """HurtLex is fetched on request, since its licence does not let it ship with Tiebreak."""
 
+import io
 import os
 import re
-import tempfile
-from pathlib import Path
 
 from collection.lexicons.reading import read_lexicon
 from collection.lexicons.terms import Entry
 from tiebreak.errors import Refusal
+from tiebreak.files import on_disk
 
 PREFIX = "hurtlex:"
 HOME = "https://raw.githubusercontent.com/valeriobasile/hurtlex/master/lexica"
@@ -67,7 +67,5 @@ def fetch_hurtlex(language: str) -> list[Entry]:
         raise Refusal(f"HurtLex could not be fetched ({cause}). Download {name} elsewhere, and add the file.") from None
     if b"\tlemma\t" not in reply.content[:200]:
         raise Refusal(f"What came back is not HurtLex. Download {name} elsewhere, and add the file.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        path.write_bytes(reply.content)
+    with on_disk(io.BytesIO(reply.content), name) as path:
         return read_lexicon(path)

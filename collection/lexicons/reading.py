@@ -1,11 +1,12 @@
 """Lexicon files: a word list, a table with a column of terms (as HurtLex), or one column for each topic."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from collection.files.columns import first_column
 from collection.files.grids import TITLE_ROWS
 from collection.files.rows import DELIMITERS, Cells, Reading, Rejected, Table, as_text, plain_name
 from collection.files.tables import read_table
@@ -49,7 +50,7 @@ def _entries(path: Path, name: str, reading: Reading) -> Numbered:
     table = read_table(path, reading, names=(*TERM_COLUMNS, *CATEGORY_COLUMNS), name=name)
     if table.format == "json" and table.columns == ["id", "text"] and not _has_ids(table):
         return _keyed(table)
-    if column := _column(table, TERM_COLUMNS):
+    if column := first_column(table, TERM_COLUMNS):
         return _term_table(table, column)
     if table.format not in ("csv", "excel"):
         raise Refusal(f"{name} has no field of terms. Call it “term”.")
@@ -113,11 +114,6 @@ def _delimiter(lines: Table) -> str:
     return name if count(DELIMITERS[name]) > (len(texts) > 1) else ""
 
 
-def _column(table: Table, names: Iterable[str]) -> str:
-    by_name = {plain_name(column): column for column in table.columns}
-    return next((by_name[name] for name in names if name in by_name), "")
-
-
 def _rows(table: Table) -> Iterator[tuple[int, Cells]]:
     for row in table.rows:
         if not isinstance(row, Rejected):
@@ -134,7 +130,7 @@ def _word_list(table: Table, column: str) -> Numbered:
 
 
 def _term_table(table: Table, column: str) -> Numbered:
-    category, level = _column(table, CATEGORY_COLUMNS), _column(table, ["level"])
+    category, level = first_column(table, CATEGORY_COLUMNS), first_column(table, ["level"])
     for line, row in _rows(table):
         inclusive = as_text(row.get(level)).lower() == "inclusive"
         yield line, Entry(as_text(row.get(column)), as_text(row.get(category)), inclusive)

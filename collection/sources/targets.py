@@ -1,15 +1,15 @@
 """Lists of videos and of post ids, as people paste or save them."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from collection.files.rows import Reading, Rejected, as_text, plain_name
+from collection.files.columns import first_column
+from collection.files.rows import Reading, as_text, plain_name, whole_rows
 from collection.files.tables import read_table
 from tiebreak.errors import Refusal
+from tiebreak.files import on_disk
 
 VIDEO = re.compile(
     r"(?:\S*youtu\.?be\S*?(?:[?&]v=|/shorts/|/live/|/embed/|(?<=\.be)/))?([\w-]{11})(?:[?&#/]\S*)?", re.A
@@ -35,9 +35,7 @@ def post_ids(text: str) -> list[str]:
 
 def post_ids_in(upload: Any) -> list[str]:
     """From any table: its column of ids if one is so named, or else its first."""
-    with tempfile.TemporaryDirectory() as folder:
-        with (path := Path(folder) / "ids").open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
+    with on_disk(upload) as path:
         ids = list(_ids_of_table(path, Path(upload.name).name))
     if len(ids) > 2 and ids[:3] in (["0", "1", "2"], ["1", "2", "3"]):
         raise Refusal("That column counts the rows. Name the column of post ids tweet_id.")
@@ -48,13 +46,10 @@ def _ids_of_table(path: Path, name: str) -> Iterator[str]:
     table = read_table(path, names=ID_COLUMNS, name=name)
     if table.columns and POST.fullmatch(table.columns[0]):
         table = read_table(path, Reading(no_header=True), ID_COLUMNS, name)
-    named = {plain_name(column): column for column in table.columns}
-    column = next((named[name] for name in ID_COLUMNS if name in named), next(iter(table.columns), ""))
-    for row in table.rows:
-        if isinstance(row, Rejected):
-            raise Refusal(f"{name}, {table.unit} {row.line}: {row.reason}")
-        if (cell := as_text(row[1].get(column))) and plain_name(cell) not in ID_COLUMNS:  # a plain list's heading
-            yield _post_id(cell, f"{name}, {table.unit} {row[0]},")
+    column = first_column(table, ID_COLUMNS) or next(iter(table.columns), "")
+    for line, cells in whole_rows(table):
+        if (cell := as_text(cells.get(column))) and plain_name(cell) not in ID_COLUMNS:  # a plain list's heading
+            yield _post_id(cell, f"{name}, {table.unit} {line},")
 
 
 def _post_id(cell: str, where: str) -> str:

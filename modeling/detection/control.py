@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from annotation.models import Round
 from annotation.queue.enqueue import round_named
+from annotation.sampling.examples import Examples
 from collection.lexicons.terms import lexicon_named
 from collection.models import Post
 from collection.records import storable
 from collection.text.normalise import text_hash
-from modeling.detection.examples import LONGEST, Examples, require_enough
+from modeling.detection.examples import LONGEST, require_enough
 from modeling.models import Detection, Example
 from tiebreak.database import batches, insert_rows
 from tiebreak.errors import Refusal

@@ -1,14 +1,15 @@
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.utils.text import get_valid_filename
 
+from annotation.sampling.examples import Examples, read_examples
 from modeling.detection.control import Options
-from modeling.detection.examples import Examples, read_examples, typed_examples
+from modeling.detection.examples import typed_examples
 from modeling.models import Detection
 from tiebreak.errors import Refusal
+from tiebreak.files import on_disk
 from tiebreak.projects.models import Project
 
 LARGEST_UPLOAD = 50 * 10**6
@@ -63,8 +64,6 @@ class DetectionForm(forms.Form):
             return typed
         if upload.size > LARGEST_UPLOAD:
             raise Refusal(f"A file of examples has at most {LARGEST_UPLOAD // 10**6} MB.")
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, get_valid_filename(f"examples{Path(upload.name).suffix[:10]}"))
-            path.write_bytes(upload.read())
+        with on_disk(upload, get_valid_filename(f"examples{Path(upload.name).suffix[:10]}")) as path:
             read = read_examples(self.project, path)
         return Examples(read.posts + typed.posts, read.notes)

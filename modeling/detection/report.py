@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
-from annotation.gold.tables import Table, counted
+from annotation.gold.tables import Table
 from annotation.models import Item
 from annotation.sampling.estimate import wilson
 from collection.models import Post
@@ -15,6 +15,7 @@ from modeling.detection.annotators import flagged_items, offensive_labels
 from modeling.models import Detection, Flag, StreamSession
 from tiebreak.database import among, batches
 from tiebreak.projects.audit import record
+from tiebreak.wording import counted
 
 if TYPE_CHECKING:
     from modeling.learning.ngrams import Array

@@ -5,7 +5,8 @@ from django.urls import reverse_lazy
 from annotation.gold.snapshots import snapshot_named
 from modeling.jobs.training import run_of
 from modeling.models import Resource
-from modeling.runs.files import run_hatecheck, score_outside
+from modeling.runs.files import run_hatecheck
+from modeling.runs.outside import score_outside
 from modeling.runs.resources import fetch_resource, register_resource
 from modeling.runs.uploads import discard_upload, stashed
 from tiebreak.jobs.kinds import job_kind

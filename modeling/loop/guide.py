@@ -24,7 +24,7 @@ from modeling.loop.vocabulary import Listed, Pool, Vocabulary
 
 def guide(frame: Frame, candidates: Numbers, caps: list[Cap]) -> tuple[list[int], dict[str, Any]]:
     project, plan = frame.project, frame.plan
-    scheme, aim, wanted = scheme_of(project), aim_of(project, plan), min(plan.model, len(candidates))
+    scheme, aim, wanted = scheme_of(project), aim_of(project, plan.aim), min(plan.model, len(candidates))
     rows = (active_rows(lexicon).order_by("pk") for lexicon in project.lexicons.order_by("name"))
     terms = [Listed(*row) for its in rows for row in its.values_list(*Listed._fields)]
     pool = _read_pool(frame, terms)

@@ -1,22 +1,23 @@
 """Pre-labels from a file of outside predictions."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from annotation.importing.labels import NO_ANSWER, LabelReader
 from annotation.prelabels import Suggestion, set_prelabels
 from annotation.schemes.loading import scheme_of
 from annotation.schemes.tree import Scheme
-from collection.files.columns import column_named, describe_columns, usual_column
-from collection.files.rows import Reading, Table, as_text, plain_name
+from collection.files.columns import column_named, first_column
+from collection.files.rows import DoubtfulRow, Reading, Table, as_text, whole_rows
 from collection.files.tables import read_table
 from collection.models import Post
-from modeling.runs.files import spellings_of, whole_rows
+from modeling.runs.outside import ids_meant_by, prediction_columns
 from tiebreak.database import among, batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
-from tiebreak.spreadsheets import unescape_cell
 
 CONFIDENCE_NAMES = ("confidence", "probability", "score")
 Said = dict[str, tuple[str, float | None]]  # by id: the label and its confidence
@@ -42,9 +43,10 @@ def import_prelabels(
     progress.step("Finding their posts", len(said))
     found: list[Suggestion] = []
     for keys in batches(said):
-        spelt = among({*keys, *map(unescape_cell, keys)})
+        meant = list(map(ids_meant_by, keys))
+        spelt = among(set(chain.from_iterable(meant)))
         posts = dict(Post.objects.pool(project).filter(key__in=spelt).values_list("key", "pk"))
-        found += [(post, *said[key]) for key in keys if (post := posts.get(key) or posts.get(unescape_cell(key)))]
+        found += [(post, *said[key]) for key, other in meant if (post := posts.get(key) or posts.get(other))]
         progress.advance(len(keys))
     whole = list({each[0]: each for each in found if each[1] in scheme.leaves}.values())
     if not whole:
@@ -64,23 +66,19 @@ def import_prelabels(
 
 
 def _read(table: Table, scheme: Scheme, key: str, labels: Sequence[str], sure: str, progress: Progress) -> Said:
-    key = column_named(table, key) if key else usual_column(table, "id")
-    labels = [column_named(table, column) for column in labels] or [usual_column(table, "label")]
-    usual = (column for name in CONFIDENCE_NAMES for column in table.columns if plain_name(column) == name)
-    sure = column_named(table, sure) if sure else next(usual, "")
-    if not key or not labels[0]:
-        raise Refusal(
-            f"{table.name} needs columns named id and label, or the options that name them. {describe_columns(table)}"
-        )
-    spellings = spellings_of(list(scheme.answers)) | {"": ""}
+    key, labels = prediction_columns(table, key, labels)
+    sure = column_named(table, sure) if sure else first_column(table, CONFIDENCE_NAMES)
+    reader = LabelReader(scheme, {})
     said: Said = {}
     for line, cells in whole_rows(table):
         place = f"{table.name}, {table.unit} {line}"
-        answers = [as_text(cells.get(column)).casefold() for column in labels]
-        label = "/".join(answer for answer in answers if answer in spellings or answer != "null").rstrip("/")
-        if label not in spellings:
-            raise Refusal(f"{place}: its label is none of the scheme's, which are {', '.join(scheme.leaves)}.")
-        post, answer = as_text(cells.get(key)), (spellings[label], _confidence(as_text(cells.get(sure)), place))
+        try:
+            label = reader.path(tuple((column, as_text(cells.get(column))) for column in labels))
+        except DoubtfulRow:
+            raise Refusal(
+                f"{place}: its label is none of the scheme's, which are {', '.join(scheme.leaves)}."
+            ) from None
+        post, answer = as_text(cells.get(key)), (label, _confidence(as_text(cells.get(sure)), place))
         if said.setdefault(post, answer)[0] != answer[0]:
             raise Refusal(f"{place}: its id came earlier with another label.")
         progress.advance()
@@ -88,7 +86,7 @@ def _read(table: Table, scheme: Scheme, key: str, labels: Sequence[str], sure: s
 
 
 def _confidence(cell: str, place: str) -> float | None:
-    if not cell:
+    if cell.casefold() in NO_ANSWER - {"nan"}:  # which is what a broken model writes
         return None
     try:
         value = float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST
 
 from annotation.display import present
 from annotation.gold.downloads import attachment, table_chunks
-from annotation.gold.tables import counted
 from annotation.kept import kept
 from annotation.quality.counts import gold_counts
 from modeling.review.sending import (
@@ -26,6 +25,7 @@ from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 from tiebreak.web import refusals_on
+from tiebreak.wording import counted
 
 ON_A_PAGE = 50
 

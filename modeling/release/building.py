@@ -7,7 +7,7 @@ import orjson
 
 from annotation.gold.packing import files_in
 from annotation.gold.releases import ReleaseOptions
-from annotation.gold.tables import counted, describe_left_out
+from annotation.gold.tables import describe_left_out
 from annotation.models import Snapshot
 from modeling.release.checksums import checksums_of, write_checksums
 from modeling.release.data import VOTES, write_data
@@ -17,6 +17,7 @@ from modeling.release.metadata import croissant
 from modeling.release.privacy import Privacy
 from modeling.release.prose import Prose, joined
 from tiebreak.progress import Progress
+from tiebreak.wording import counted
 
 
 def build_release(snapshot: Snapshot, options: ReleaseOptions, folder: Path, progress: Progress) -> dict[str, Any]:

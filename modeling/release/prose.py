@@ -5,11 +5,11 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from annotation.gold.tables import counted
 from annotation.quality.sway import sway_of
 from annotation.quality.wording import interval, number
 from annotation.sampling.prevalence import Prevalence, prevalence
 from modeling.release.figures import ARMS, PLATFORMS, SETTLED, Figures
+from tiebreak.wording import counted
 
 MASKED = {"handle": "handle", "email": "e-mail address", "phone": "phone number", "url": "URL"}
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import F, QuerySet
 
-from annotation.gold.tables import Table, counted
+from annotation.gold.tables import Table
 from annotation.models import Adjudication, Item
 from annotation.study.review import send_all_for_review
 from collection.models import Split
@@ -18,6 +18,7 @@ from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
+from tiebreak.wording import counted
 
 MOST_TO_SEND = 2000  # at a time
 

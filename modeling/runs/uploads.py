@@ -1,8 +1,6 @@
 """Handing an uploaded file to a worker, which may be on another machine."""
 
 import secrets
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,6 +9,7 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
+from tiebreak.files import on_disk
 from tiebreak.jobs.models import Job
 
 
@@ -21,10 +20,7 @@ def stash(upload: Any) -> dict[str, str]:
 
 @contextmanager
 def stashed(job: Job) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "upload"
-        with default_storage.open(job.arguments["upload"]) as source, path.open("wb") as copy:
-            shutil.copyfileobj(source, copy)
+    with default_storage.open(job.arguments["upload"]) as source, on_disk(source) as path:
         yield path
     job.afterwards.append(partial(discard_upload, job))
 

@@ -6,17 +6,18 @@ from django.core.management import CommandError
 
 from annotation.jobs.samples import top_up_from_pools
 from annotation.models import Item, TopUp
-from annotation.sampling.guided import examples_in, queue_model_picks
+from annotation.sampling.examples import examples_in, read_examples
+from annotation.sampling.guided import queue_model_picks
 from annotation.sampling.prevalence import prevalence
 from annotation.sampling.yields import arm_yields
 from collection.lexicons.terms import Entry, create_lexicon
 from collection.models import Pick, Post
 from collection.splits import draw_split
 from collection.takedown import take_down
-from modeling.detection.examples import read_examples
 from modeling.learning.profiles import Profile
 from modeling.loop.vocabulary import Chunks
 from tests.support.team import Team, command
+from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 
 WORDS = [first + second for first in ("ba", "ke", "mi", "no", "ru", "ta", "vo") for second in "dfgjklmnpsvz"]
@@ -127,9 +128,24 @@ def test_no_test_post_and_no_taken_down_text_serves_as_an_example(team, write_cs
     take_down([gone.pk])
 
     for_detection = read_examples(team.project, export)
-    assert examples_in(team.project, export) == [post.text for post in for_detection.posts]
+    assert examples_in(team.project, export) == for_detection
     assert {post.text for post in for_detection.posts} == {post.text for post in kept}
     assert for_detection.notes == ["Examples left out because they are test posts, or were taken down: 5."]
+
+
+def test_a_post_whose_label_goes_against_the_aim_is_no_example(team, write_csv):
+    labels = {"calm": "NOT", "spaced": " not ", "dotted": "NOT.", "rude": "OFF", "aimed": "IND", "bare": "NA"}
+    file = write_csv("mixed.csv", ("text", "Label"), *labels.items())
+
+    def found(*aim):
+        return [post.text for post in examples_in(team.project, file, *aim).posts]
+
+    assert (found(), found("OFF/UNT")) == (["rude", "aimed", "bare"], ["rude", "bare"])
+    file = write_csv("theirs.csv", ("text", "label"), ("clown", "1"), ("fool", "1"))
+    assert found() == ["clown", "fool"]
+    file = write_csv("theirs.csv", ("text", "label"), ("clown", "1"), ("lovely", "0"))
+    with pytest.raises(Refusal, match="not clear which posts are examples"):
+        found()
 
 
 def test_what_detection_finds_is_kept_out_of_the_test_split_too(team):

@@ -123,6 +123,18 @@ def tick(work):
     work()
 
 
+def test_predictions_read_alike_as_pandas_and_r_save_them(team, write_csv):
+    posts = [("1", "Lovely", "NOT", "test"), ("2", "Darn", "OFF/UNT", "test"), ("3", "Tea", "NOT", "train")]
+    command("import", "study", write_csv("posts.csv", ("id", "text", "label", "split"), *posts))
+    file = write_csv("said.csv", ("id", "a", "b", "confidence"), ("1.0", "NOT", "NA", "NA"), ("2.0", "OFF", "UNT", 0.9))
+    columns = ("--label-column", "a", "--label-column", "b")
+    command("prelabels", "import", "study", file, *columns)
+    stored = Prelabel.objects.order_by("post").values_list("post__key", "label", "confidence")
+    assert list(stored) == [("1", "NOT", None), ("2", "OFF/UNT", 0.9)]
+    scored = command("runs", "score", "study", file, *columns, "--snapshot", command("snapshot", "study")["id"])
+    assert scored["models"][0]["levels"][0]["macro_f1"] == 1
+
+
 def test_newly_queued_posts_get_suggestions_by_themselves(labelled, run, work):
     activate_run(run)
     labelled.add_posts([f"lovely morning {n}" for n in range(8)])

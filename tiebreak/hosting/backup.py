@@ -19,6 +19,7 @@ from tiebreak.hosting.rows import apps_after, fields_of, read_rows, tables_of
 from tiebreak.hosting.upgrading import applied_migrations
 from tiebreak.jobs.models import Installation, Process
 from tiebreak.progress import Progress
+from tiebreak.wording import counted
 
 FORMAT = 1
 MANIFEST = "backup.json"
@@ -99,7 +100,7 @@ def describe_backup(manifest: dict[str, Any]) -> dict[str, Any]:
     }
     counts = {name: manifest["tables"].get(table, {}).get("rows", 0) for name, table in tables.items()}
     counts["files"] = len(manifest["files"])
-    summary = ", ".join(f"{count:,} {name.removesuffix('s' * (count == 1))}" for name, count in counts.items())
+    summary = ", ".join(counted(count, name.removesuffix("s")) for name, count in counts.items())
     summary += f", as of {manifest['made_at'][:19].replace('T', ' ')} UTC."
     if missing := manifest["missing_files"]:
         summary += f" Storage had lost {len(missing):,} more, such as {missing[0]}."

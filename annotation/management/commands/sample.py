@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.prelabels import prelabelling_of
-from annotation.sampling.guided import examples_in
+from annotation.sampling.examples import examples_in
+from annotation.sampling.guided import aim_of
 from annotation.sampling.top_up import check_top_up, describe_top_up, keep_topped_up, stop_top_up
 from collection.sampling.plan import Plan
 from tiebreak.commands import Reply, TiebreakCommand, positive
@@ -58,12 +59,16 @@ class Command(TiebreakCommand):
         options["model"] = options["size"] if options["model"] else None
         if options["model"] and not options["lexicon"]:
             options["size"] = None
-        options["examples"] = options["examples"] and examples_in(project, options["examples"])
+        notes: list[str] = []
+        if file := options["examples"]:
+            examples = examples_in(project, file, aim_of(project, options["aim"]))
+            options["examples"], notes = [post.text for post in examples.posts], examples.notes
         options["sources"] = [pk for name in options["sources"] or () for pk in origins_named(project, name)]
         plan = Plan(**{field.name: options[field.name] for field in fields(Plan) if options[field.name] is not None})
         if below := options["top_up_below"]:
             check_top_up(plan, below)
         result = run_here(plan.job, project, plan.given())
+        result["summary"] = " ".join([result["summary"], *notes])
         if below:
             keep_topped_up(project, plan, below)
             order = result["top_up"] = describe_top_up(project) or {}

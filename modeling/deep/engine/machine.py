@@ -8,6 +8,8 @@ from typing import Any
 import joblib
 import torch
 
+from tiebreak.wording import counted
+
 
 @cache
 def device() -> torch.device:
@@ -49,4 +51,4 @@ def seed_with(seed: int) -> None:
 def description() -> str:
     if device().type == "cuda":
         return torch.cuda.get_device_name()
-    return "Apple's GPU" if device().type == "mps" else f"{threads()} CPU core{'s' * (threads() > 1)}"
+    return "Apple's GPU" if device().type == "mps" else counted(threads(), "CPU core")

@@ -6,8 +6,8 @@ from typing import Any
 
 from annotation.gold.formats import encode, write_export
 from annotation.gold.tables import Table
+from annotation.sampling.examples import read_examples
 from modeling.detection.control import Options, detection_numbered, start_detection
-from modeling.detection.examples import read_examples
 from modeling.detection.report import describe_detection, evaluate, in_words, score_table
 from modeling.models import Detection
 from tiebreak.commands import Reply, TiebreakCommand

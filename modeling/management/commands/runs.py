@@ -11,7 +11,8 @@ from modeling.models import Run
 from modeling.reports.items import compare_runs, describe_comparison
 from modeling.reports.scores import describe_run, hatecheck, list_runs, run_as_text
 from modeling.reports.tables import Table
-from modeling.runs.files import run_hatecheck, score_outside
+from modeling.runs.files import run_hatecheck
+from modeling.runs.outside import score_outside
 from modeling.runs.starting import MOST_SEEDS, next_seeds, repeat_run, run_numbered
 from tiebreak.commands import Reply, TiebreakCommand, positive
 from tiebreak.jobs.running import run_here
