@@ -171,10 +171,9 @@ class KnownAnswer(models.Model):
 
 
 class Prelabel(models.Model):
-    """A model's suggestion. It is never a vote."""
+    """A model's suggestion. It is never a vote. `annotation.prelabels` says whether it may be shown."""
 
     post = models.OneToOneField(Post, models.CASCADE, primary_key=True, related_name="prelabel")
     label = models.CharField(max_length=200)
     confidence = models.FloatField(null=True)
     source = models.CharField(max_length=100)
-    withheld = models.BooleanField(default=False, help_text="The model was too unsure, so nobody is shown it.")

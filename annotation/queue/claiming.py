@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Item, Round
+from annotation.prelabels import suggestions_for
 from annotation.queue import lanes
 from annotation.queue.access import quota_left, takes_part
 from annotation.queue.checks import unseen_checks, verdict
@@ -147,8 +148,10 @@ def _front_of(round: Round, lane: str, *, count: int, wait: bool) -> QuerySet[It
 
 def _take(annotator: Annotator, round: Round, lane: str, count: int) -> list[Assignment]:
     items = _front_of(round, lane, count=count, wait=False) or _front_of(round, lane, count=count, wait=True)
+    prelabelled = [item.post_id for item in items if hasattr(item.post, "prelabel")]
+    suggestions = {post: suggestion for post, *suggestion in suggestions_for(prelabelled)}
     with ledgers_of(items) as ledgers:
-        leases = [_lease(ledger, annotator) for ledger in ledgers]
+        leases = [_lease(ledger, annotator, *suggestions.get(ledger.item.post_id, ())) for ledger in ledgers]
     if lane[0] != lanes.TIE_BREAK and lanes.barred_from(lane):
         streak = annotator.lane_streak if lane[1:] == annotator.last_lane else 0
         change(annotator, last_lane=lane[1:], lane_streak=min(streak + len(leases), LONGEST_STREAK))
@@ -157,7 +160,7 @@ def _take(annotator: Annotator, round: Round, lane: str, count: int) -> list[Ass
     return leases
 
 
-def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
+def _lease(ledger: Ledger, annotator: Annotator, suggestion: str = "", confidence: float | None = None) -> Assignment:
     item = ledger.item
     lease = ledger.assignments.setdefault(annotator.pk, Assignment(annotator=annotator, state=Assignment.State.EXPIRED))
     lease.item = item
@@ -165,9 +168,7 @@ def _lease(ledger: Ledger, annotator: Annotator) -> Assignment:
         lease.seat = ledger.seat_for(annotator.pk, ledger.free_seats(item.state))
         assert lease.seat is not None  # or the lane would have barred them
         if lease.seat == item.suggestion_seat and lease.seat < item.seats and not lease.suggestion:
-            prelabel = getattr(item.post, "prelabel", None)
-            if prelabel and not prelabel.withheld:
-                lease.suggestion, lease.confidence = prelabel.label, prelabel.confidence
+            lease.suggestion, lease.confidence = suggestion, confidence
     lease.state, lease.expires_at = Assignment.State.OPEN, timezone.now() + LEASE
     save(lease)
     return lease

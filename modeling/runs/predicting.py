@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.prelabels import Suggestion, add_prelabels, posts_to_prelabel, prelabelling_of, set_prelabels
+from annotation.prelabels import (
+    Suggestion,
+    add_prelabels,
+    lacking_prelabels,
+    posts_to_prelabel,
+    prelabelling_of,
+    set_prelabels,
+    stop_model_prelabels,
+)
 from collection.models import Post
 from modeling.deep.extra import require_extra
 from modeling.deep.runs.apart import in_web_process, predict_apart
@@ -80,12 +88,11 @@ def fill_prelabels(project: Project, progress: Progress) -> int:
     run = project.runs.filter(is_active=True).defer("report", "hatecheck").first()
     if not run or not prelabelling_of(project).from_model:
         return 0
-    waiting = posts_to_prelabel(project).filter(prelabel=None)
-    return add_prelabels(project, _suggestions(run, waiting, progress), f"run {run.pk}")
+    source = f"run {run.pk}"
+    return add_prelabels(project, _suggestions(run, lacking_prelabels(project, source), progress), source)
 
 
+@transaction.atomic
 def deactivate(project: Project) -> None:
-    """Its pre-labels go with it, and retraining stops, or that would bring a model back."""
     project.runs.filter(is_active=True).update(is_active=False)
-    if prelabelling_of(project).from_model:
-        set_prelabels(project, [], "")
+    stop_model_prelabels(project)

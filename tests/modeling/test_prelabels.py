@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.models import Item, Prelabel, Prelabelling
-from annotation.prelabels import describe_prelabels, set_prelabelling, set_prelabels
+from annotation.prelabels import describe_prelabels, set_prelabelling, set_prelabels, suggestions_for
 from annotation.quality.sway import sway_of
 from annotation.queue.claiming import claim
 from annotation.queue.voting import cast_vote
@@ -19,7 +19,9 @@ IND = "OFF/TIN/IND"
 
 
 def stored():
-    return {row.post.key: (row.label, row.confidence, row.withheld) for row in Prelabel.objects.all()}
+    rows = list(Prelabel.objects.all())
+    shown = {post for post, *_ in suggestions_for([row.pk for row in rows])}
+    return {row.post.key: (row.label, row.confidence, row.pk not in shown) for row in rows}
 
 
 def simulated(lots, truth, suggestion, sway):
@@ -133,6 +135,17 @@ def test_predictions_read_alike_as_pandas_and_r_save_them(team, write_csv):
     assert list(stored) == [("1", "NOT", None), ("2", "OFF/UNT", 0.9)]
     scored = command("runs", "score", "study", file, *columns, "--snapshot", command("snapshot", "study")["id"])
     assert scored["models"][0]["levels"][0]["macro_f1"] == 1
+
+
+def test_deactivating_ends_the_suggestions_at_once(labelled, run):
+    labelled.queue([f"lovely morning {n}" for n in range(12)])
+    Item.objects.filter(state="open").update(suggestion_seat=0)
+    set_prelabelling(labelled.project, least_confidence=0)
+    assert activate_run(run) == 12
+    assert claim(labelled.project, labelled.annotators[0], 1)[0].suggestion
+    deactivate(labelled.project)
+    assert describe_prelabels(labelled.project)["ready"] == 0
+    assert not any(lease.suggestion for lease in claim(labelled.project, labelled.annotators[0], 12)[1:])
 
 
 def test_newly_queued_posts_get_suggestions_by_themselves(labelled, run, work):

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from annotation.models import Assignment, Item, Prelabel, Round
+from annotation.models import Assignment, Item, Round
+from annotation.prelabels import set_prelabels
 from tests.support.tallies import assert_tallies_are_true
 
 IND, GRP, OTH, UNT = "OFF/TIN/IND", "OFF/TIN/GRP", "OFF/TIN/OTH", "OFF/UNT"
@@ -16,7 +17,8 @@ def let_leases_run_out(**which):
 
 
 def prelabel(items, label="NOT"):
-    Prelabel.objects.bulk_create(Prelabel(post_id=item.post_id, label=label, source="test") for item in items)
+    items = list(items)
+    set_prelabels(items[0].round.project, [(item.post_id, label, None) for item in items], "test")
 
 
 def outcome(item):

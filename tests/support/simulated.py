@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from annotation.models import Adjudication, Assignment, Item, Prelabel, Vote
+from annotation.models import Adjudication, Assignment, Item, Prelabel, Prelabelling, Vote
 from annotation.queue import lanes
 from annotation.queue.people import annotator_for
 from annotation.queue.resolution import Outcome, resolve
@@ -31,7 +31,7 @@ COLUMNS = {
     Assignment: ("item_id", "annotator_id", "seat", "suggestion", "note", "expires_at", "answered_at"),
     Adjudication: ("item_id", "label", "created_at"),
     Event: ("detail",),
-    Prelabel: ("post_id", "label", "confidence", "withheld"),
+    Prelabel: ("post_id", "label", "confidence"),
 }
 
 
@@ -60,6 +60,8 @@ def simulate(round, size, users=(), labelled=0.0, texts=None):
             picks = [(post,) for post in posts]
             insert_rows(Pick, ("post_id",), picks, sample_id=sample.pk, arm="all", probability=1)
             study.add(posts)
+    if labelled:
+        Prelabelling.objects.update_or_create(project=project, defaults={"source": "simulated"})
     project.samples.filter(pk=sample.pk).update(last_post=_last(Post))
     if connection.vendor == "postgresql":  # as autovacuum would have, by now
         connection.cursor().execute("ANALYZE" if connection.in_atomic_block else "VACUUM ANALYZE")
@@ -124,7 +126,7 @@ class _Study:
         truth, sure = self._label(), chance.uniform(0.5, 1)
         suggestion = self._answer(truth, 0.7)
         if fate >= self.labelled and seat is not None:
-            self.rows[Prelabel].append((post, suggestion, sure, sure < 0.6))
+            self.rows[Prelabel].append((post, suggestion, sure))
         if fate >= (1 + self.labelled) / 2:
             return Facts(self.round.pk, "all", split), lanes.FRESH_LANE, seat, "", ""
 

@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.models import Assignment, Item, Prelabel, Vote
+from annotation.models import Assignment, Item, Vote
+from annotation.prelabels import set_prelabels
 from tests.support.screen import on_screen, press, saved, standing_votes
 
 IND = "OFF/TIN/IND"
@@ -40,7 +41,7 @@ def test_one_key_for_not_and_three_for_an_insult(team, screen):
 def test_enter_accepts_a_pre_label_and_nothing_else(team, screen):
     first, second = sorted(team.queue(2), key=lambda item: item.rank)
     Item.objects.update(suggestion_seat=0)
-    Prelabel.objects.create(post=first.post, label=IND, confidence=0.874, source="run")
+    set_prelabels(team.project, [(first.post_id, IND, 0.874)], "run")
     page = screen()
     expect(page.locator("#suggestion")).to_contain_text("Offensive › Targeted › An individual 87% sure")
     press(page, "Enter", "Enter")

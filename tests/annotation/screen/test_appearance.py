@@ -2,7 +2,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from annotation.models import Item, Prelabel, Protection
+from annotation.models import Item, Protection
+from annotation.prelabels import set_prelabels
 from collection.models import Post
 from tests.support.screen import on_screen, press, saved, start_labelling
 
@@ -44,8 +45,8 @@ def test_a_post_keeps_its_own_direction_in_either_language(team, screen, locale,
 @pytest.mark.parametrize(("scheme", "locale"), [("light", "en"), ("dark", "fa")])
 def test_the_pages_pass_axe(team, visit, scheme, locale):
     Protection.objects.create(project=team.project, consent_text="I take part.", support_url="https://example.org")
-    for item in team.queue([f"@someone post {n} https://example.org" for n in range(3)]):
-        Prelabel.objects.create(post=item.post, label="NOT", confidence=0.9, source="run")
+    items = team.queue([f"@someone post {n} https://example.org" for n in range(3)])
+    set_prelabels(team.project, [(item.post_id, "NOT", 0.9) for item in items], "run")
     Item.objects.update(suggestion_seat=0)
     page = visit(team.annotators[0], "/p/study/label/", color_scheme=scheme, locale=locale)
     check_accessibility(page)
