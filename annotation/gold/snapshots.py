@@ -41,10 +41,13 @@ def freeze_snapshot(project: Project, progress: Progress | None = None) -> Snaps
             raise Refusal(f"{project.slug} has no gold labels yet. Label some posts, or import labels.")
         samples = [{key: value for key, value in sample.items() if key != "id"} for sample in record["samples"]]
         digest = hashlib.sha256(_digest(record | {"samples": samples}) + b"".join(sorted(row_digests))).hexdigest()
+        storage = Snapshot.file.field.storage
         if same := project.snapshots.filter(digest=digest).first():
             project.snapshots.filter(pk=same.pk).update(searched=searched)
+            if not storage.exists(str(same.file.name)):  # or no run could start until some label changed
+                storage.save(same.file.name, File(file))
             return same
-        name = Snapshot.file.field.storage.save(f"snapshots/{project.pk}/{digest[:16]}.jsonl.gz", File(file))
+        name = storage.save(f"snapshots/{project.pk}/{digest[:16]}.jsonl.gz", File(file))
     defaults = {"file": name, "record": record, "counts": counts, "searched": searched}
     return Snapshot.objects.get_or_create(project=project, digest=digest, defaults=defaults)[0]
 

@@ -204,3 +204,11 @@ def test_near_copies_are_searched_for_only_when_posts_were_queued(labelled, monk
     freeze_snapshot(labelled.project)
     freeze_snapshot(labelled.project)
     assert len(searches) == 2
+
+
+def test_freezing_again_brings_back_a_snapshot_whose_file_was_lost(team):
+    team.label("NOT", "NOT")
+    snapshot = freeze_snapshot(team.project)
+    snapshot.file.storage.delete(snapshot.file.name)
+    assert freeze_snapshot(team.project) == snapshot
+    assert [record["label"] for record in gold_records(snapshot)] == ["NOT"]
