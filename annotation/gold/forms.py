@@ -1,4 +1,4 @@
-"""The choices of an export and of a release, for their pages and the API."""
+"""The choices of an export and of a release, for their pages."""
 
 from typing import Any
 

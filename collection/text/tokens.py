@@ -24,7 +24,6 @@ _ADDRESS = (
     rf"|[A-Za-z0-9._+-]{{1,64}}@{_HOST}\.[a-z]{{2,}}"
     rf"|(?<![A-Za-z0-9])(?:[@＠]|/?u/)[{_INSIDE}_]+(?:[.@-][A-Za-z0-9_]+)*"
 )
-_WORDS = regex.compile(_WORD, regex.V1)
 _TOKENS = regex.compile(
     rf"(?P<address>{_ADDRESS})|(?P<entity>&#?[A-Za-z0-9]{{2,8}};)|(?P<word>{_WORD})|[^\s\p{{M}}\p{{Cf}}]", regex.V1
 )
@@ -38,11 +37,6 @@ class Token(NamedTuple):
     start: int
     end: int
     is_address: bool = False  # a mention, a URL or an e-mail address
-
-
-def words(text: str) -> list[str]:
-    """The words as they are written. In scripts without spaces each character is one."""
-    return _WORDS.findall(text)
 
 
 def tokens(text: str, accents: bool = False) -> Iterator[Token]:

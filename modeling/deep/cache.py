@@ -39,10 +39,21 @@ class EmbeddingCache:
 
 def forget(folder: Path, texts: Iterable[str]) -> None:
     """Much of a text can be rebuilt from its embedding, so that goes when its post is taken down."""
-    if files := list(folder.glob("embeddings/*.sqlite3")):
-        keys = [[key_of(text)] for text in texts]
-        for file in files:
-            with closing(sqlite3.connect(file, timeout=60)) as connection, connection:
-                if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    connection.execute("PRAGMA secure_delete = ON")
-                    connection.executemany("DELETE FROM embedding WHERE key = ?", keys)
+    if files := cache_files(folder):
+        _erase(files, "key = ?", [[key_of(text)] for text in texts])
+
+
+def cache_files(folder: Path) -> list[Path]:
+    return list(folder.glob("embeddings/*.sqlite3"))
+
+
+def empty(files: list[Path]) -> None:
+    _erase(files, "true", [[]])  # with no condition, it writes though empty
+
+
+def _erase(files: list[Path], condition: str, values: list[list[bytes]]) -> None:
+    for file in files:
+        with closing(sqlite3.connect(file, timeout=60)) as connection, connection:
+            if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                connection.execute("PRAGMA secure_delete = ON")
+                connection.executemany(f"DELETE FROM embedding WHERE {condition}", values)

@@ -14,6 +14,7 @@ from annotation.sampling.examples import Examples
 from collection.lexicons.terms import lexicon_named
 from collection.models import Post
 from collection.records import storable
+from collection.sources.control import source_named
 from collection.text.normalise import text_hash
 from modeling.detection.examples import LONGEST, require_enough
 from modeling.models import Detection, Example
@@ -54,10 +55,7 @@ def start_detection(
 ) -> Detection:
     """Its `job` reads the pool, or takes the first turn on the source."""
     require_enough(len(examples.posts))
-    source = project.sources.filter(name=options.follow).first()
-    if options.follow and not source:
-        known = ", ".join(project.sources.order_by("name").values_list("name", flat=True)) or "none"
-        raise Refusal(f"There is no source “{options.follow}” in {project.slug}. There are: {known}.")
+    source = source_named(project, options.follow) if options.follow else None
     if not source and not Post.objects.pool(project).exists():
         raise Refusal("The pool is empty. Import some posts first, or follow a source.")
     rows = [(post.id, storable(post.text[:LONGEST]), text_hash(post.text)) for post in examples.posts]

@@ -99,7 +99,7 @@ def assemble(experiment: Experiment, progress: Progress) -> Outcome:
     finals: list[Joined] = []
     answers: dict[str, list[Answers]] = defaultdict(list)
     progress.step("Joining the models", len(design.tasks) * len(design.outer))
-    with threadpool_limits(1):
+    with threadpool_limits(1):  # as in training, so that no sum depends on the number of cores
         for number, task in enumerate(design.tasks):
             for name in [*recipe.shown, MAJORITY]:
                 answers[name].append(Answers.blank(len(design.texts), len(task.classes)))
@@ -179,11 +179,3 @@ def _parts(experiment: Experiment, task: int, final: Joined, name: str) -> dict[
     for member in final.fitted[name].members_:
         parts |= _parts(experiment, task, final, member)
     return parts | {name: final.fitted[name]}
-
-
-def run_experiment(experiment: Experiment) -> Outcome:
-    """All pieces in this process, one after another."""
-    experiment.design.require_learnable()
-    for fold, names in experiment.pending():
-        experiment.train(fold, names, Progress())
-    return assemble(experiment, Progress())

@@ -5,7 +5,7 @@ import pytest
 
 from modeling.learning import design
 from modeling.learning import experiment as experiments
-from modeling.learning.assembly import assemble, run_experiment
+from modeling.learning.assembly import assemble
 from modeling.learning.catalogue import find_recipe, read_recipe
 from modeling.learning.design import Design, tasks_for
 from modeling.learning.experiment import Fold
@@ -13,7 +13,17 @@ from modeling.learning.features import Ngrams
 from modeling.learning.learners import Neighbours
 from modeling.learning.recipe import Recipe
 from modeling.learning.texts import Context
-from tests.support.learning import CLASSICAL, FILLER, experiment, posts, records, report_of, scheme, scores_of
+from tests.support.learning import (
+    CLASSICAL,
+    FILLER,
+    experiment,
+    posts,
+    records,
+    report_of,
+    run_experiment,
+    scheme,
+    scores_of,
+)
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 

@@ -1,6 +1,7 @@
 """A project with a little of everything. Whatever people can type in it holds markup, such as `"><x-note>`."""
 
 import csv
+from copy import deepcopy
 
 from annotation.guidelines import publish
 from annotation.models import Item
@@ -53,7 +54,7 @@ def train_tiny(team, name="tiny"):
 def furnish(team, folder):
     project = team.project
     Project.objects.filter(pk=project.pk).update(name=markup("project"))
-    tree = scheme_of(project).data
+    tree = deepcopy(scheme_of(project).data)  # every project with this scheme shares the parsed one
     tree["name"] = tree["question"] = tree["answers"][0]["title"] = tree["answers"][0]["definition"] = markup("scheme")
     change_scheme(project, Scheme.parse(tree), {})
     publish(project, markup("guideline"), markup("guideline"), [team.round], 1)

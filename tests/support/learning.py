@@ -7,13 +7,14 @@ from sklearn.base import clone
 
 from annotation.schemes.loading import preset
 from collection.text.normalise import text_hash
-from modeling.learning.assembly import run_experiment
+from modeling.learning.assembly import assemble
 from modeling.learning.catalogue import find_recipe, read_recipe
 from modeling.learning.design import Design, tasks_for
 from modeling.learning.experiment import Experiment
 from modeling.learning.recipe import Recipe
 from modeling.learning.storage import dump_model, load_model
 from modeling.learning.texts import Context
+from tiebreak.progress import Progress
 
 CLASSICAL = ("quick", "strong", "soft-voting", "soft-voting-eda", "severity", "code-mixed", "stacking-classical")
 FILLER = [first + second for first in ("ba", "ke", "mi", "no", "ru", "ta") for second in ("lan", "dor", "pix", "sel")]
@@ -78,3 +79,11 @@ def check_contract(model, count=90):
     np.testing.assert_array_equal(load_model(dump_model(fitted)).predict_proba(fresh), probabilities)
     assert np.isfinite(fitted.predict_proba(["", "؟", "qqq " * 500])).all()
     assert np.isfinite(fitted.predict_proba([""])).all()
+
+
+def run_experiment(experiment):
+    """All pieces in this process, one after another."""
+    experiment.design.require_learnable()
+    for fold, names in experiment.pending():
+        experiment.train(fold, names, Progress())
+    return assemble(experiment, Progress())

@@ -87,7 +87,7 @@ def test_both_arms_with_their_terms(team):
     Origin.objects.filter(pk=searched[0].origin_id).update(strategy="keyword")
     reply = sample("--random", 10, "--lexicon", "mild", "--size", 10)
     assert "left out 40 posts that were collected by keyword" in reply["summary"]
-    assert all(text.startswith("post") for text in picked(arm="random"))
+    assert {text.split()[0] for text in picked(arm="random")} == {"post"}
     picks = Pick.objects.filter(arm="lexicon").values_list("terms", "probability")
     assert list(picks) == [(["fool", "Silly goose"], 0.25)] * 10
     in_queue = list(team.round.items.order_by("rank").values_list("arm", flat=True))

@@ -103,7 +103,7 @@ class Collector(Team):
     def streaming(self, name="s"):
         """Run it in the background, and pause it after the block."""
         job = start_source(self.source(name))
-        thread = threading.Thread(target=lambda: (run_job(job.pk), connection.close()))
+        self.thread = thread = threading.Thread(target=lambda: (run_job(job.pk), connection.close()))
         thread.start()
         try:
             yield job

@@ -1,7 +1,6 @@
 """Schedules, restarts, and one run at a time."""
 
 import json
-import time
 from datetime import timedelta
 from unittest.mock import Mock
 
@@ -99,8 +98,7 @@ def test_a_worker_that_was_given_up_for_dead_stores_nothing(team, jetstream, mon
         wait_for(lambda: jetstream.queries)
         Job.objects.update(claim="elsewhere 1 a")
         jetstream.post("this is for the new worker to store")
-        wait_for(lambda: jetstream.sent)
-        time.sleep(0.3)
+        wait_for(lambda: not team.thread.is_alive())
     assert (team.texts(), team.source().cursor) == ([], {})
 
 

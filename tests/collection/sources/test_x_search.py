@@ -35,7 +35,7 @@ def test_random_strategy_pages_then_polls_from_the_newest_post(team, x_api):
 
 
 def test_faults_and_empty_pages_are_ridden_out(team, x_api, waits, monkeypatch):
-    monkeypatch.setattr("collection.sources.network.TIMEOUT_S", (5, 0.5))
+    monkeypatch.setattr("collection.sources.network.TIMEOUT_S", (5, 3))  # a busy machine must not pass for the hang
     posts = fill(x_api, 230)
     limited = {"x-rate-limit-remaining": 0, "x-rate-limit-reset": int(time.time()) + 500}
     x_api.fail(

@@ -8,7 +8,6 @@ from modeling.deep.cache import forget
 from modeling.deep.engine.loop import Training
 from modeling.deep.experiment import DeepExperiment
 from modeling.deep.sentences import Sentences
-from modeling.learning.assembly import run_experiment
 from modeling.learning.catalogue import find_recipe
 from modeling.learning.learners import Linear
 from modeling.learning.model import TextModel
@@ -16,7 +15,7 @@ from modeling.learning.recipe import Recipe
 from modeling.learning.storage import dump_model, load_model
 from modeling.learning.texts import Context, Texts
 from tests.support.deep import DEEP, shrunk, tiny_encoder
-from tests.support.learning import FILLER, check_contract, experiment, posts, records, scores_of
+from tests.support.learning import FILLER, check_contract, experiment, posts, records, run_experiment, scores_of
 from tiebreak.errors import Refusal
 
 

@@ -2,6 +2,7 @@ import secrets
 
 import pytest
 
+from annotation.importing import uploads
 from tests.support.machines import NO_LOOKING, s3_server
 from tests.support.servers import Postgres
 from tiebreak.hosting.environment import bucket_options
@@ -30,6 +31,7 @@ def bucket_url(s3):
 @pytest.fixture
 def bucket(settings, bucket_url):
     """This process keeps its files in S3."""
+    uploads._discard_old_uploads.cache_clear()  # with a bucket it looks only now and then
     settings.BUCKET = bucket_options(bucket_url)
     storage = {"BACKEND": "tiebreak.hosting.bucket.Bucket", "OPTIONS": settings.BUCKET}
     settings.STORAGES = settings.STORAGES | {"default": storage}
