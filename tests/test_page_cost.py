@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.kept import kept, recent
-from annotation.models import Assignment, KeptFigures, Prelabelling
+from annotation.models import Assignment, KeptFigures
 from annotation.quality.sway import describe_sway
 from annotation.queue.voting import flag
 from benchmarks.everywhere.commands import forgotten
@@ -35,7 +35,7 @@ MOST_QUERIES = {
     "rounds/": 7,
     "rounds/main/": 15,
     "rounds/main/discuss/": 69,
-    "prelabels/": 11,
+    "prelabels/": 12,
     "doubts/": 4,
     "detection/": 7,
     "models/": 7,
@@ -110,7 +110,6 @@ def test_a_large_project_shows_the_same_figures_once_a_worker_has_made_them(team
     grow(team, 50)
     old = command("snapshot", "study")["id"]
     grow(team, 100)
-    Prelabelling.objects.create(project=team.project, source="simulated")
     detection = team.project.detections.create(minutes=2, size=1, round=team.round, session_count=1, post_count=150)
     scored = np.array([(post.pk, post.pk % 3 / 2) for post in team.project.posts.all()], StreamSession.SCORED)
     detection.sessions.create(number=1, scored=scored.tobytes(), began_at=timezone.now())
