@@ -52,6 +52,8 @@ def test_runs(api):
     run = api("get", address)
     assert (run["active"], run["models"][0]["levels"][0]["macro_f1"] > 0.9) == (True, True)
     assert api("post", "predict/", texts=["darn rubbish"])["predictions"][0]["label"] == "OFF/UNT"
+    for body in ({}, {"texts": [""]}, {"texts": ["a"] * 1001}):
+        assert api.refusal("post", "predict/", **body).startswith("400 texts")
     assert len(api("get", f"{address}predictions/").splitlines()) > 35
     assert api("get", "audit-log/")["results"][0]["detail"] == f"Exported the predictions of run {run['run']}."
 

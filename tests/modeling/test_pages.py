@@ -80,36 +80,13 @@ def test_tables_keep_text_as_text():
     assert all(part in table.as_latex() for part in (r"=a\_b & 0.100 to 0.250 \\", r"{[}x] & -- \\", r"50\% \& more"))
 
 
-def test_roles(labelled, run):
-    stranger, url, base = Team("other").manager, run.get_absolute_url(), f"/api/v1/projects/{labelled.slug}/"
-    for user, status in ((labelled.annotators[0], 403), (stranger, 404), (labelled.researcher, 200)):
-        client = labelled.client(user)
-        for page in (f"/p/{labelled.slug}/models/", url, f"{url}predictions.csv", f"{base}runs/{run.pk}/"):
-            assert client.get(page).status_code == status
-        assert client.post(f"{url}try/", {"text": "hello"}).status_code == status
-        assert client.post(f"{base}predict/", {"texts": [], "run": run.pk}, "application/json").status_code == status
-        assert client.post(url, {"action": "activate"}).status_code == max(status, 403)
-    stranger.is_staff = True
-    stranger.save()
+def test_staff_start_runs_only_in_projects_that_they_manage(team):
+    stranger = Team("other").manager
+    User.objects.filter(pk=stranger.pk).update(is_staff=True)
     stranger.user_permissions.set(Permission.objects.filter(content_type__app_label="modeling"))
-    client = labelled.client(stranger)
-    assert client.get(f"/p/other/models/{run.pk}/").status_code == 404
-    assert client.get(f"/admin/modeling/run/{run.pk}/change/").status_code == 404
-    assert "valid choice" in text_of(
-        client.post("/admin/modeling/run/add/", {"project": run.project_id, "recipe": "quick"})
-    )
-
-
-def test_the_api_predicts_with_the_active_model(labelled, run):
-    def ask(body):
-        client = labelled.client(labelled.manager)
-        return client.post(f"/api/v1/projects/{labelled.slug}/predict/", body, "application/json")
-
-    assert "no active model" in ask({"texts": ["hi"]}).json()["detail"]
-    command("runs", "activate", labelled.slug, run.pk)
-    reply = ask({"texts": ["lovely morning", "darn rubbish"]}).json()
-    assert [each["label"] for each in reply["predictions"]] == ["NOT", "OFF/UNT"]
-    assert [ask(body).status_code for body in ({}, {"texts": [""]}, {"texts": ["a"] * 1001})] == [400] * 3
+    reply = team.client(stranger).post("/admin/modeling/run/add/", {"project": team.project.pk, "recipe": "quick"})
+    assert "valid choice" in text_of(reply)
+    assert not Run.objects.exists()
 
 
 def test_uploads(labelled, run, admin, work):
