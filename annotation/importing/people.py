@@ -5,10 +5,10 @@ from django.db import transaction
 from django.db.models import Count, Max, Q, QuerySet
 
 from annotation.models import Alias, Annotator, Assignment, Item, Vote
-from annotation.queue.ledger import EDIT_BATCH, Ledger, change, editing
+from annotation.queue.ledger import Ledger, change, editing
+from annotation.queue.pacing import edit_batches
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import recuse
-from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
@@ -50,7 +50,7 @@ def identify(imported: Annotator, user: User, progress: Progress) -> None:
             record(project, "role", said)
     items = list(imported.votes.filter(standing=True).values_list("item", flat=True))
     progress.step("Moving votes", len(items))
-    for batch in batches(items, EDIT_BATCH):
+    for batch in edit_batches(items):
         with editing(Item.objects.filter(pk__in=batch)) as ledgers:
             earlier = Vote.objects.filter(item__in=batch, annotator=member).values_list("item")
             revisions = dict(earlier.annotate(Max("revision")))

@@ -12,12 +12,12 @@ from annotation.importing.checking import compare_with_pool, stage_rows
 from annotation.importing.entries import Layout, labels_layout, posts_layout
 from annotation.importing.labels import LabelReader
 from annotation.importing.options import ImportOptions
-from annotation.importing.pacing import batch_work
 from annotation.importing.report import Report
 from annotation.importing.stage import Stage
 from annotation.importing.tidying import tidy_up, undo
 from annotation.importing.writing import Writer
 from annotation.queue.enqueue import round_named
+from annotation.queue.pacing import batch_work
 from annotation.schemes.loading import current_version
 from collection.files.columns import describe_columns
 from collection.models import Origin

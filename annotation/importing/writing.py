@@ -1,5 +1,6 @@
 """The second half of an import: one short transaction for each batch, and each can be undone."""
 
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -10,7 +11,8 @@ from annotation.importing.items import ItemMaker, Mould
 from annotation.importing.labels import deeper
 from annotation.importing.report import Report
 from annotation.models import Item, Round, SchemeVersion, Vote
-from annotation.queue.ledger import EDIT_BATCH, Ledger, editing
+from annotation.queue.ledger import Ledger, editing
+from annotation.queue.pacing import edit_batches
 from collection.files.rows import BadRow
 from collection.models import Amendment, Origin, Post, Split
 from collection.posts import Fate, post_rows, store_posts
@@ -30,7 +32,7 @@ class Writer:
         known = {entry.known: entry for entry in entries if entry.known}
         queued = set(Item.objects.filter(post__in=among(known)).values_list("post", flat=True))
         unqueued = batches(post for post in known if post not in queued)
-        for posts in [*unqueued, *batches(sorted(queued), EDIT_BATCH)]:
+        for posts in chain(unqueued, edit_batches(sorted(queued))):
             self._amend({post: known[post] for post in posts})
 
     def _add(self, entries: list[Entry]) -> None:

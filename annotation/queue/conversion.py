@@ -2,6 +2,7 @@
 
 from annotation.models import SchemeVersion, Vote
 from annotation.queue.ledger import Ledger, change
+from tiebreak.prepared import save
 
 
 def convert(ledger: Ledger, version: SchemeVersion) -> None:
@@ -15,10 +16,11 @@ def convert(ledger: Ledger, version: SchemeVersion) -> None:
         if old.label in mapping or old.suggestion in mapping:
             change(old, standing=False)
             kept = ("item_id", "annotator_id", "seat", "kind", "guideline", "seconds", "created_at")
-            ledger.votes[annotator] = Vote.objects.create(
+            ledger.votes[annotator] = new = Vote(
                 revision=old.revision + 1,
                 scheme=version.number,
                 label=mapping.get(old.label, old.label),
                 suggestion=mapping.get(old.suggestion, old.suggestion),
                 **{name: getattr(old, name) for name in kept},
             )
+            save(new)

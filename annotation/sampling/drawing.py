@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from annotation.importing.pacing import LONE_WORK, batch_work
 from annotation.models import Item, Round
 from annotation.queue.enqueue import enqueue, round_named
 from annotation.queue.lanes import FRESH_LANE
 from annotation.queue.ledger import locked
+from annotation.queue.pacing import LONE_WORK, batch_work
 from annotation.sampling.guided import aim_of, outside_test
 from annotation.tallies import Facts, recount
 from collection.duplicates import merge_near_copies

@@ -5,17 +5,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from xxhash import xxh3_64_hexdigest
 
-from annotation.models import Item, KnownAnswer, Prelabel, Round, SchemeVersion
+from annotation.models import Assignment, Item, KnownAnswer, Prelabel, Round, SchemeVersion, Vote
 from annotation.queue.conversion import convert
 from annotation.queue.lanes import FRESH_LANE
-from annotation.queue.ledger import EDIT_BATCH, change, editing
+from annotation.queue.ledger import change, editing, locked
+from annotation.queue.pacing import edit_batches
 from annotation.schemes.loading import current_version
 from annotation.schemes.mapping import complete_mapping
 from annotation.schemes.tree import Scheme
-from tiebreak.database import batches
+from tiebreak.database import BATCH, among, batches
 from tiebreak.errors import Refusal, TooLate
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
@@ -93,16 +94,26 @@ def convert_labels(project: Project, progress: Progress) -> SchemeVersion:
     for old, new in version.mapping.items():
         KnownAnswer.objects.filter(item__round__project=project, label=old).update(label=new)
     if version.mapping:
-        # Every item is locked in turn, not only those seen to have an old label: a vote may be about to commit.
         items = list(Item.objects.filter(_touched(project)).values_list("pk", flat=True))
         progress.step("Converting labels", len(items))
-        for batch in batches(items, EDIT_BATCH):
-            with editing(Item.objects.filter(pk__in=batch)) as ledgers:
-                for ledger in ledgers:
-                    convert(ledger, version)
+        for batch in batches(items, 5 * BATCH):
+            for outdated in edit_batches(_outdated(batch, list(version.mapping))):
+                with editing(Item.objects.filter(pk__in=outdated)) as ledgers:
+                    for ledger in ledgers:
+                        convert(ledger, version)
             progress.advance(len(batch))
     change(version, applied=True)
     return version
+
+
+def _outdated(items: list[int], labels: list[str]) -> list[int]:
+    """Those of the items that hold one of these labels."""
+    batch = Item.objects.filter(pk__in=among(items))
+    with transaction.atomic():  # a vote with an old label may be about to commit, and any later one converts itself
+        list(locked(batch).values_list("pk"))
+    votes = Vote.objects.filter(Q(label__in=labels) | Q(suggestion__in=labels), item=OuterRef("pk"), standing=True)
+    leases = Assignment.objects.filter(suggestion__in=labels, item=OuterRef("pk"))
+    return list(batch.filter(Q(ruling__in=labels) | Exists(votes) | Exists(leases)).values_list("pk", flat=True))
 
 
 def _convert_prelabels(project: Project, version: SchemeVersion) -> None:

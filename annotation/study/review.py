@@ -3,8 +3,8 @@
 from django.db.models import QuerySet
 
 from annotation.models import Assignment, Item
-from annotation.queue.ledger import EDIT_BATCH, editing
-from tiebreak.database import batches
+from annotation.queue.ledger import editing
+from annotation.queue.pacing import edit_batches
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
 
@@ -40,7 +40,7 @@ def send_for_review(item: Item) -> None:
 def send_all_for_review(item_ids: list[int]) -> int:
     """As `send_for_review`, for those that still hold a settled gold label. Returns how many did."""
     sent = 0
-    for batch in batches(item_ids, EDIT_BATCH):
+    for batch in edit_batches(item_ids):
         with editing(Item.objects.filter(pk__in=batch, is_gold=True, state=Item.State.SETTLED)) as ledgers:
             up = set(Item.objects.filter(pk__in=batch, post__taken_down_at=None).values_list("pk", flat=True))
             for item in (ledger.item for ledger in ledgers if ledger.item.pk in up):

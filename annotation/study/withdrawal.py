@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from annotation.models import Annotator, Assignment, Item, Round, Vote
 from annotation.queue.enqueue import round_named
-from annotation.queue.ledger import EDIT_BATCH, Ledger, change, editing
+from annotation.queue.ledger import Ledger, change, editing
+from annotation.queue.pacing import edit_batches
 from annotation.queue.voting import recuse
-from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
@@ -63,7 +63,7 @@ def preview(project: Project, withdrawal: Withdrawal) -> dict[str, Any]:
 def withdraw(project: Project, withdrawal: Withdrawal, progress: Progress) -> int:
     votes, taken = withdrawal.votes(project), 0
     progress.step("Withdrawing votes", votes.count())
-    for batch in batches(list(votes.values_list("item", flat=True)), EDIT_BATCH):
+    for batch in edit_batches(votes.values_list("item", flat=True)):
         with editing(Item.objects.filter(pk__in=batch)) as ledgers:
             due = set(votes.filter(item__in=batch).values_list("item", flat=True))
             by_post = defaultdict(list)
@@ -85,7 +85,9 @@ def withdraw(project: Project, withdrawal: Withdrawal, progress: Progress) -> in
 
 def _take_back(ledger: Ledger, annotator: int) -> None:
     change(ledger.votes.pop(annotator), standing=False)
-    imported = Assignment(item=ledger.item, annotator_id=annotator, expires_at=timezone.now())
-    lease = ledger.assignments.setdefault(annotator, imported)
-    lease.state = Assignment.State.WITHDRAWN
-    lease.save()
+    if lease := ledger.assignments.get(annotator):
+        change(lease, state=Assignment.State.WITHDRAWN)
+    else:  # the vote was imported
+        ledger.assignments[annotator] = ledger.item.assignments.create(
+            annotator_id=annotator, state=Assignment.State.WITHDRAWN, expires_at=timezone.now()
+        )

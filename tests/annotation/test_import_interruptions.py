@@ -4,8 +4,9 @@ import subprocess
 import pytest
 from django.core.management import CommandError
 
-from annotation.importing import pacing, run, tidying
+from annotation.importing import run, tidying
 from annotation.models import Item, Round
+from annotation.queue import pacing
 from annotation.queue.claiming import claim
 from collection.models import Post
 from tests.support.files import everything, gold, write
@@ -114,7 +115,7 @@ def test_a_killed_command_is_undone_by_the_next(instance):
     # It stops after its first batch, so that the kill lands half way.
     code = (
         "import pathlib, time; from django.core.management import call_command\n"
-        "from annotation.importing import pacing; pacing.LONE_WORK = 100\n"
+        "from annotation.queue import pacing; pacing.LONE_WORK = 100\n"
         "from annotation.importing.writing import Writer; write = Writer.write\n"
         "Writer.write = lambda *args: (write(*args), pathlib.Path('written').touch(), time.sleep(200))\n"
         f"call_command('import', 'study', {str(file)!r})"
