@@ -1,14 +1,18 @@
 """Models and arrays as bytes, without pickles."""
 
 import io
+import sys
 import zipfile
 from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
 
 from modeling.learning.ngrams import Array
 
+TORCH_ADAPTER = "sklearn.externals.array_api_compat.torch"  # only for tensors, which no estimator here is given
 TRUSTED = (
     "modeling.learning.",
     "modeling.deep.learners.",
@@ -26,18 +30,21 @@ class Shelf(Protocol):
     def __setitem__(self, name: str, content: bytes, /) -> None: ...
 
 
-def dump_model(model: Any) -> bytes:
-    import skops.io
+@cache
+def _skops() -> Any:
+    """As it loads, skops opens each package of scikit-learn. One of them would import torch: two seconds, 180 MB."""
+    sys.modules.setdefault(TORCH_ADAPTER, None)  # type: ignore[arg-type]  # Python's mark for "do not import"
+    return import_module("skops.io")
 
-    return bytes(skops.io.dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
+
+def dump_model(model: Any) -> bytes:
+    return bytes(_skops().dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
 
 
 def load_model(content: bytes) -> Any:
     """Refuses a file that asks for any class beyond ours and those that skops trusts."""
-    import skops.io
-
-    ours = [name for name in skops.io.get_untrusted_types(data=content) if name.startswith(TRUSTED)]
-    return skops.io.loads(content, trusted=ours)
+    ours = [name for name in _skops().get_untrusted_types(data=content) if name.startswith(TRUSTED)]
+    return _skops().loads(content, trusted=ours)
 
 
 def dump_arrays(arrays: Mapping[str, Array]) -> bytes:

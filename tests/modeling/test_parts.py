@@ -1,5 +1,7 @@
 import pickle
 import random
+import subprocess
+import sys
 from collections import Counter
 from unittest.mock import patch
 
@@ -158,3 +160,8 @@ def test_storage_refuses_pickles_and_foreign_classes():
         load_model(pickle.dumps(model()))
     with pytest.raises(TypeError, match="Untrusted"):
         load_model(dump_model(pytest.approx))
+
+
+def test_storing_and_loading_a_model_leave_torch_alone():
+    code = "from modeling.learning.storage import *; print(load_model(dump_model([1])), 'torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[1] False\n"
