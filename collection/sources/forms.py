@@ -191,7 +191,8 @@ class SourceForm(forms.Form):
                 source.origin = Origin.objects.create(project=source.project, **origin)
                 source.save()
             if source.kind == Source.Kind.YOUTUBE:
-                source.targets.all().delete()
+                source.targets.all().delete()  # the list is replaced, so its new rows come in this transaction
+                insert_rows(Target, ["key"], zip(self.targets), source_id=source.pk)
         known = set(source.targets.values_list("key", flat=True)) if self.targets else set()
         for keys in batches((key,) for key in self.targets if key not in known):
             with transaction.atomic():
