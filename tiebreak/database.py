@@ -54,9 +54,20 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
             with cursor.cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row((*row, *constants))
+            if cursor.rowcount >= ROWS_IN_A_STATEMENT:
+                _analyse_if_doubled(table)
         else:
             for batch in batches(rows, ROWS_IN_A_STATEMENT):
                 cursor.execute(*_insertion(table, columns, batch, constants))
+
+
+def _analyse_if_doubled(table: str) -> None:
+    """Autovacuum takes a minute to notice. Until then, queries would be planned for a small table."""
+    with connection.cursor() as cursor:
+        pages = "pg_relation_size(oid) / current_setting('block_size')::int"
+        cursor.execute(f"SELECT {pages} > 2 * relpages + 10 FROM pg_class WHERE oid = %s::regclass", [table])
+        if cursor.fetchone()[0]:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def _insertion(table: str, names: list[str], rows: list[Sequence[Any]], constants: list[Any]) -> tuple[str, list[Any]]:

@@ -1,3 +1,4 @@
+import json
 import random
 import threading
 import time
@@ -59,3 +60,10 @@ def test_inserted_rows_keep_their_values_and_order_whichever_columns_repeat(coun
     with pytest.raises(IntegrityError), transaction.atomic():
         insert_rows(User, ["username"], [("new",), ("twice",), ("twice",)])
     assert User.objects.count() == count
+
+
+def test_the_planner_hears_of_a_table_that_has_doubled():
+    insert_rows(User, ["username"], [(f"user{number}",) for number in range(5000)])
+    if connection.vendor == "postgresql":
+        assert json.loads(User.objects.explain(format="json"))[0]["Plan"]["Plan Rows"] == 5000
+    assert User.objects.count() == 5000
