@@ -14,7 +14,7 @@ from tiebreak.progress import Progress
 PAGE = 4 * BATCH
 NEWEST = 2**63 - 1
 STRETCH = 20_000  # rows to a query
-PATIENCE_S = 0.08
+PATIENCE_S = 0.05  # then a page shows what it has, and asks for more
 
 
 class Found(NamedTuple):

@@ -15,14 +15,13 @@ from django.db.models import BinaryField, Func, Max, Q, QuerySet
 from xxhash import xxh3_64_intdigest
 
 from collection.models import Post, SearchSegment
-from collection.scanning import NEWEST, Found, scan
+from collection.scanning import NEWEST, PATIENCE_S, Found, scan
 from collection.text.tokens import ChunkCache, token_line
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
 
 BLOCK, BLOCKS, BITS = 64, 64, 16384
 SEGMENT = BLOCK * BLOCKS
-PATIENCE_S = 0.1
 
 
 def _bits(token: str) -> tuple[int, int, int]:

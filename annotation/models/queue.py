@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from annotation.models.study import Round
 from collection.models import Post
+from collection.sampling.plan import DETECTION
 from tiebreak.projects.models import Project
 
 __all__ = ["Adjudication", "Annotator", "Assignment", "Item", "KnownAnswer", "Prelabel", "Vote"]
@@ -77,6 +78,7 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["round", "lane", "rank"], name="item_by_lane"),
             models.Index(fields=["round", "state"], name="item_by_state"),
+            models.Index(fields=["round"], condition=Q(arm=DETECTION), name="item_flagged"),
         ]
 
 

@@ -11,6 +11,7 @@ from annotation.queue.people import annotator_for
 from annotation.schemes.loading import current_version
 from annotation.schemes.wording import label_title
 from annotation.screen import preferences_of, term_finder
+from collection.scanning import NEWEST
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
@@ -29,9 +30,9 @@ def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
     figures, preferences = own_figures(person), preferences_of(project, request.user)
     preferences.blur |= preferences.pk is None  # they have had no content warning
     find_terms = term_finder(preferences)
-    asked = request.GET.get("page", "")
-    page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 7 else 1
-    found = list(outvoted(person).values_list("pk", flat=True)[(page - 1) * POSTS_PER_PAGE :][: POSTS_PER_PAGE + 1])
+    asked = request.GET.get("before", "")
+    before = int(asked) if asked.isdecimal() and len(asked) < 19 else NEWEST
+    found = list(outvoted(person).filter(pk__lt=before).values_list("pk", flat=True)[: POSTS_PER_PAGE + 1])
     context = {
         "own": figures,
         "mix": [
@@ -48,8 +49,8 @@ def my_work(request: ProjectRequest, project: Project) -> HttpResponse:
             for vote in show_outvoted(person, found[:POSTS_PER_PAGE])
         ],
         "preferences": preferences,
-        "page": page,
-        "more": len(found) > POSTS_PER_PAGE,
+        "newer": before != NEWEST,
+        "older": found[-2] if len(found) > POSTS_PER_PAGE else None,
     }
     return render(request, "quality/my_work.html", context)
 

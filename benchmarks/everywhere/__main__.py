@@ -106,6 +106,7 @@ def measure(site: Site, size: int, options: argparse.Namespace) -> Iterator[Timi
     if options.part != "commands":
         yield from received(site.call("routes", "time_routes", str(site.folder), options.only, options.repeats))
     cases = [case for case, jobs in commands.CASES.items() if is_wanted(f"{case} {jobs}", options.only)]
+    cases = [case for case in cases if not any(word in case for word in options.skip)]
     if options.part != "routes" and cases:
         with site.copy() as copy:
             commands.write_inputs(copy.folder, options.data, size)
@@ -145,6 +146,7 @@ def main() -> int:
     add("--state", choices=STATES)
     add("--part", choices=["routes", "commands"], help="jobs are timed with the commands that run them")
     add("--only", action="append", default=[], metavar="WORD", help="what has this in its name")
+    add("--skip", action="append", default=[], metavar="WORD", help="the commands that have this in their name")
     add("--keep", type=Path, metavar="FOLDER", help="keep the projects here, and use those that are here")
     add("--repeats", type=int, default=5, help="of a request, after the first")
     add("--limit", type=float, default=900, help="seconds for one command")

@@ -41,7 +41,7 @@ def harder(team) -> Iterator[tuple[str, str]]:
         "agreement/posts/?level=C&row={ROW}&column={COLUMN}",
         "agreement/posts/?level=C&row={ROW}&column={COLUMN}&person={ONE}&person={OTHER}",
         "agreement/posts/?level=C&row={ROW}&column={ROW}&person={ONE}&person={OTHER}",
-        *("annotators/?level=C", "my-work/?page=50", "adjudicate/?stuck=1", "review/?unusable=1"),
+        *("annotators/?level=C", "my-work/?before=5000", "adjudicate/?stuck=1", "review/?unusable=1"),
         *("review/withdraw/?annotator={LEADER}", "rounds/main/?count=1&label={ROW}", "rounds/main/discuss/?page=50"),
         *("doubts/?copies=1", "doubts/?page=50", "doubts/?download=1"),
         *(f"detection/{{DETECTION}}/{rest}" for rest in ("", "?show=sessions", "keywords/", "scores.csv")),

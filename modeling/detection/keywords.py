@@ -13,7 +13,7 @@ from modeling.models import Detection, StreamSession
 from tiebreak.errors import Refusal
 
 CATEGORY = "emerging"
-LATEST_FLAGS, LATEST_POSTS = 1000, 10_000
+LATEST_FLAGS, LATEST_POSTS = 1000, 4000
 
 
 def _terms(lexicon: Lexicon | None) -> list[str]:

@@ -133,6 +133,18 @@ def test_my_work_shows_closed_posts_that_went_against_me_and_locks_them(team):
     assert "No closed post has gone against" in my_work(team, cy)
 
 
+def test_my_work_leads_through_every_older_post(team, monkeypatch):
+    monkeypatch.setattr("annotation.pages.my_work.POSTS_PER_PAGE", 2)
+    for number in range(5):
+        team.label("NOT", UNT, UNT, text=f"outvoted-{number}")
+    shown, before = [], [""]
+    while before:
+        page = my_work(team, team.annotators[0], before=before[0])
+        shown.append("".join(re.findall(r">outvoted-(\d)", page)))
+        before = re.findall(r'href="\?before=(\d+)"', page)
+    assert shown == ["43", "21", "0"]
+
+
 def test_my_own_figures_leave_out_practice_and_changed_answers(team):
     ann = team.annotators[0]
     answer_controls(team, ann, [IND], seconds=1)
