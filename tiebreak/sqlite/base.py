@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from django.db import OperationalError
@@ -19,9 +19,23 @@ from django.db.backends.sqlite3 import base
 from tiebreak.sqlite.turns import give_way
 
 POLL_MS = 1
+LONGEST_KEPT = 10_000  # characters of SQL
 TAKES_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 
 _one_poller = threading.Lock()  # the other threads of this process sleep until it is their turn
+
+
+@lru_cache(maxsize=500)
+def _with_question_marks(sql: str) -> str:
+    return base.SQLiteCursorWrapper.convert_query(None, sql)  # type: ignore[arg-type]  # it needs no cursor
+
+
+class Cursor(base.SQLiteCursorWrapper):
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        """Django's regular expression takes longer than most of a vote's queries."""
+        if param_names is None and len(query) < LONGEST_KEPT:
+            return _with_question_marks(query)
+        return super().convert_query(query, param_names=param_names)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -30,6 +44,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.execute_wrappers.append(self._in_turn)
+
+    def create_cursor(self, name: Any = None) -> Cursor:
+        cursor: Cursor = self.connection.cursor(factory=Cursor)
+        return cursor
 
     def commit(self) -> None:
         give_way()  # while this one waits for the disk
