@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, Subquery
 from django.utils import timezone
 
-from annotation.models import Assignment, Consent, Protection
+from annotation.models import Annotator, Assignment, Consent, Protection
 from annotation.queue.claiming import release
 from tiebreak.errors import Refusal
 from tiebreak.prepared import prepared
@@ -27,7 +27,9 @@ def protection_of(project: Project) -> Protection:
 
 
 def assignments_of(project: Project, user: User) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(annotator__project=project, annotator__user=user)
+    """By a join, PostgreSQL would sort all of them to find the latest."""
+    person = Annotator.objects.filter(project=project, user=user).values("pk")
+    return Assignment.objects.filter(annotator=Subquery(person))
 
 
 def answered_today(project: Project, user: User) -> int:

@@ -27,8 +27,8 @@ MOST_QUERIES = {
     "samples/": 23,
     "agreement/": 16,
     "agreement/posts/?row=NOT&column=OFF": 13,
-    "annotators/": 14,
-    "my-work/": 21,
+    "annotators/": 15,
+    "my-work/": 22,
     "label/": 6,
     "adjudicate/": 20,
     "review/": 9,
@@ -47,7 +47,7 @@ MOST_QUERIES = {
     "members/": 5,
     "audit/": 6,
     "jobs/": 4,
-    "controls/": 8,
+    "controls/": 9,
     "/": 4,
     "/status/": 13,
     "/admin/auth/user/": 6,
@@ -96,6 +96,7 @@ def test_pages_make_the_same_few_queries_in_a_project_of_any_size(team, monkeypa
             get(page)
         return sum("SAVEPOINT" not in query["sql"] for query in captured)
 
+    get("controls/")  # which makes their round
     counts = []
     for size in (300, 1500):
         grow(team, size)

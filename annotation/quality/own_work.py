@@ -17,7 +17,7 @@ from annotation.kept import kept
 from annotation.models import Annotator, Assignment, Item, Round, Vote
 from annotation.quality.agreement import Figures
 from annotation.quality.annotators import habits_in, study_votes
-from annotation.queue.checks import Score
+from annotation.queue.checks import Score, check_items
 from annotation.queue.voting import reveal
 from annotation.schemes.loading import scheme_of
 from tiebreak.database import among, consistent_read
@@ -31,9 +31,7 @@ def own_figures(person: Annotator) -> Figures:
     project, midnight = person.project, _midnight()
     earlier = kept(_until_yesterday, project, since=max(midnight, timezone.now() - KEEP)).figures or {}
     votes, today = person.votes.filter(standing=True), person.assignments.filter(state=Assignment.State.VOTED)
-    if practice := list(
-        Item.objects.filter(round__in=_rounds(person, Round.Kind.PRACTICE)).values_list("pk", flat=True)
-    ):
+    if practice := list(check_items(project, Round.Kind.PRACTICE).values_list("pk", flat=True)):
         votes, today = votes.exclude(item__in=among(practice)), today.exclude(item__in=among(practice))
     with consistent_read():
         labels = Counter(dict(votes.values_list("label").annotate(votes=Count("*"))))
@@ -50,10 +48,6 @@ def _midnight() -> datetime:
     return timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def _rounds(person: Annotator, kind: Round.Kind) -> QuerySet[Round]:
-    return Round.every.filter(project=person.project_id, kind=kind)
-
-
 def _until_yesterday(project: Project) -> dict[str, Figures]:
     scheme, votes = scheme_of(project), study_votes(list(project.rounds.order_by("pk")))
     closed = votes.filter(item__state=Item.State.SETTLED, created_at__lt=_midnight())
@@ -67,7 +61,7 @@ def _median_seconds(votes: QuerySet[Vote], total: int) -> float | None:
 
 
 def _control_score(person: Annotator, before: datetime) -> Score:
-    controls = Item.objects.filter(round__in=_rounds(person, Round.Kind.CONTROL), withdrawn=False)
+    controls = check_items(person.project_id, Round.Kind.CONTROL).filter(withdrawn=False)
     votes = Vote.objects.filter(item__in=controls, annotator=person, standing=True).select_related("item__known")
     answers = [
         vote.item.known.accepts(vote.label) for vote in votes.filter(created_at__lt=before).order_by("created_at")

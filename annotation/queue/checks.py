@@ -20,6 +20,11 @@ class Score(NamedTuple):
     answered: int = 0
 
 
+def check_items(project: Project | int, kind: str) -> QuerySet[Item]:
+    """The `practice` or `control` items. Only given the round's id can PostgreSQL tell that they are few."""
+    return Item.objects.filter(round__in=list(Round.every.filter(project=project, kind=kind)))
+
+
 def unseen_checks(annotator: Annotator, round: Round) -> QuerySet[Item]:
     """A control post that they have met in any round would give itself away. An abandoned one may come back."""
     own = Assignment.objects.filter(item=OuterRef("pk"), annotator=annotator)
@@ -37,7 +42,7 @@ def feedback(item: Item, label: str) -> Feedback | None:
 
 def scores(project: Project | int, kind: str) -> dict[int, Score]:
     """Each annotator's record on the `practice` or `control` items that are in use."""
-    items = Item.objects.filter(round__project=project, round__kind=kind, withdrawn=False)
+    items = check_items(project, kind).filter(withdrawn=False)
     votes = Vote.objects.filter(item__in=items, standing=True).values_list("annotator", "label", "item__known__label")
     right: Counter[int] = Counter()
     answered: Counter[int] = Counter()

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Annotator, Assignment, Item, KnownAnswer, Round, Vote
-from annotation.queue.checks import Score, scores
+from annotation.queue.checks import Score, check_items, scores
 from annotation.queue.ledger import change, editing
 from annotation.queue.people import annotator_for
 from annotation.schemes.loading import scheme_of
@@ -102,7 +102,7 @@ def admit(annotator: Annotator) -> None:
 def practise_again(annotator: Annotator) -> None:
     """Practice answers are not data, so the last attempt is simply deleted."""
     change(annotator, practice="")
-    items = Item.objects.filter(round__project=annotator.project_id, round__kind=Round.Kind.PRACTICE)
+    items = check_items(annotator.project_id, Round.Kind.PRACTICE)
     for model in (Vote, Assignment):  # by a join, SQLite would read all of their votes
         model.objects.filter(annotator=annotator, item__in=items).delete()
 

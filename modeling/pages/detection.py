@@ -85,7 +85,9 @@ def detection_page(request: ProjectRequest, project: Project, pk: int) -> HttpRe
     else:
         items = Item.objects.filter(post=OuterRef("post"), round__in=project.rounds.all()).order_by("-is_gold")
         flags = best_flags(detection).annotate(gold=Subquery(items.values("label")[:1]))
-        context["page"] = page = Paginator(flags, ON_A_PAGE).get_page(request.GET.get("page"))
+        pages = Paginator(flags, ON_A_PAGE)
+        pages.count = detection.flags.count()  # from an index alone; a takedown deletes a post's flags
+        context["page"] = page = pages.get_page(request.GET.get("page"))
         context["flags"] = [(flag, present(flag.post, project)) for flag in page]
     return render(request, "detection/detection.html", context)
 
