@@ -5,7 +5,7 @@ import sys
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation.models import Item, Prelabelling
+from annotation.models import Item
 from annotation.projects import create_project
 from annotation.queue.lanes import FRESH_LANE
 from annotation.sampling.drawing import draw
@@ -33,6 +33,7 @@ def prepare_demo() -> str:
     project = Project.objects.filter(slug=SLUG).first() or _build(visitor)
     if not Run.objects.filter(project=project).exists():
         train(project, "quick", activate=True)
+        _bring_prelabels_forward(project)
     return issue_link(Link.Purpose.SIGN_IN, project, user=visitor)
 
 
@@ -52,8 +53,11 @@ def _build(visitor: User) -> Project:
     draw(project, Plan(random=180, lexicon="mild-insults", size=15, seed=1))
     work_through(project)
     draw(project, Plan(all=True, seed=1))
-    Prelabelling.objects.create(project=project, least_confidence=0.25)  # a model of so few posts is seldom sure
-    # Chance decides which seat sees a pre-label, but a visitor should meet one soon.
-    waiting = Item.objects.filter(round__project=project, lane=FRESH_LANE, suggestion_seat__isnull=False)
-    waiting.filter(pk__in=waiting.order_by("rank")[1:3].values("pk")).update(suggestion_seat=0)
     return project
+
+
+def _bring_prelabels_forward(project: Project) -> None:
+    """Chance decides which seat sees a pre-label, but a visitor should meet one soon: the two surest come early."""
+    waiting = Item.objects.filter(round__project=project, lane=FRESH_LANE).order_by("rank")
+    surest = waiting.filter(post__prelabel__withheld=False).order_by("-post__prelabel__confidence")[:2]
+    waiting.filter(pk__in=surest.values("pk")).update(rank=waiting[1].rank, suggestion_seat=0)

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.screen import press, saved, start_labelling
@@ -14,14 +16,16 @@ def test_one_person_meets_a_vote_a_prelabel_an_adjudication_and_agreement(instan
 
     page.get_by_role("link", name="Label", exact=True).click()
     start_labelling(page)
-    prelabels = 0
+    sureness = []
     for _ in range(6):
         expect(page.locator("#post")).to_be_visible()
         suggested = page.locator("#suggestion").is_visible()
-        prelabels += suggested
+        if suggested:
+            sureness += re.findall(r"(\d+)% sure", page.inner_text("#suggestion"))
         press(page, "Enter" if suggested else "1")
         saved(page)
-    assert prelabels
+    assert len(sureness) >= 2
+    assert min(map(int, sureness)) >= 60
 
     page.get_by_role("link", name="Overview").click()
     expect(finished).not_to_have_text(before)  # the colleagues follow
