@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef
+from django.db.models.fields.json import KT
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -27,11 +28,12 @@ from tiebreak.projects.models import Project
 from tiebreak.projects.navigation import Tab
 
 MOST_PAIRS = 6
+UNFINISHED = (Item.State.OPEN, Item.State.TIE_BREAK)
 WAYS = {"agreement": "agreement", "majority": "majority", "adjudication": "an adjudicator", "single": "one vote"}
 
 
 def chosen_round(request: ProjectRequest, rounds: list[Round], counts: list[ItemCount]) -> Round:
-    """The one asked for, or else the first that holds anything."""
+    """The one asked for. Or else, of those in `counts`, the first that yields gold, or the latest pilot."""
     if name := request.GET.get("round"):
         for round in rounds:
             if round.name == name:
@@ -39,7 +41,8 @@ def chosen_round(request: ProjectRequest, rounds: list[Round], counts: list[Item
         raise Http404("No such round.")
     queued = {count.round_id for count in counts if count.settled_by != "import"}
     in_use = queued or {count.round_id for count in counts}
-    return next((round for round in rounds if round.pk in in_use), rounds[0])
+    used = [round for round in rounds if round.pk in in_use] or rounds[:1]
+    return next((round for round in used if round.yields_gold), used[-1])
 
 
 @project_page(Can.READ)
@@ -58,7 +61,9 @@ def overview(request: ProjectRequest, project: Project) -> HttpResponse:
 def _context(request: ProjectRequest, project: Project) -> dict[str, Any]:
     rounds, scheme = list(project.rounds.order_by("pk")), current_version(project.pk).scheme
     counts = item_counts(rounds)
-    round = chosen_round(request, rounds, counts)
+    running = {round.pk for round in rounds if not round.paused}
+    waiting = [count for count in counts if count.round_id in running and count.state in UNFINISHED]
+    round = chosen_round(request, rounds, waiting or counts)
     done = progress.Progress.of([count for count in counts if count.round_id == round.pk])
     yielding = {round.pk for round in rounds if round.yields_gold}
     classes = progress.gold_by_class(counts)
@@ -107,8 +112,10 @@ def _next_step(project: Project, round: Round, done: progress.Progress, people: 
         return {"step": step}
     if not gold or not (done.queued or done.imported):
         return {"step": "sample"}
-    # A release or a model from before the latest draw lacks its labels.
-    fresh = ~Exists(project.samples.filter(created_at__gt=OuterRef("created_at")))
+    # A release or a model from before the latest draw lacks its labels, unless that draw was for a pilot.
+    draws = project.samples.alias(round=KT("design__plan__round"))
+    for_gold = draws.filter(round__in=project.rounds.filter(yields_gold=True).values("name"))
+    fresh = ~Exists(for_gold.filter(created_at__gt=OuterRef("created_at")))
     if release := project.releases.filter(fresh, state=Release.State.READY).select_related("snapshot").last():
         return {"step": "publish", "release": release}
     trained = project.jobs.filter(fresh, kind="train", state=Job.State.DONE).exists()

@@ -14,6 +14,7 @@ from annotation.quality.counts import item_counts
 from annotation.quality.progress import Progress, forecast, thin_test_classes
 from annotation.sampling.drawing import draw
 from annotation.schemes.loading import preset
+from annotation.study.rounds import PILOT, create_round
 from annotation.tallies import Facts, recount
 from collection.sampling.plan import Plan
 from tiebreak.projects.archiving import archive
@@ -62,11 +63,26 @@ def test_the_steps_lead_on_to_a_release(team):
     team.project.releases.update(state="removed")
     assert "Next: build a release" in overview(team)
     team.project.releases.update(state="ready")
-    team.add_posts(["One more"])
+    team.add_posts(["One more", "For a pilot"])
+    create_round(team.project, "pilot", **PILOT)
+    draw(team.project, Plan(random=1, round="pilot"))
+    assert "Next: publish release" in overview(team, round="main")
+    Round.objects.filter(name="pilot").update(paused=True)
     draw(team.project, Plan(random=1))
     assert "Next: finish labelling" in overview(team)
     for user in team.annotators[:2]:
         team.vote(user, "NOT")
+    assert "Next: train a model" in overview(team)
+
+
+def test_the_overview_opens_on_the_round_that_is_being_labelled(team):
+    for name in ("first", "second"):
+        team.queue(1, round=create_round(team.project, name, people=team.annotators[:2], **PILOT))
+        assert "Next: start labelling" in overview(team)
+        for user in team.annotators[:2]:
+            team.vote(user, "NOT")
+        assert f"/rounds/{name}/discuss/" in team.client(team.manager).get("/p/study/overview/").text
+    team.label("NOT", "NOT")
     assert "Next: train a model" in overview(team)
 
 
