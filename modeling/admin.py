@@ -38,7 +38,7 @@ class Panel(Audited):
 
 @admin.register(Run)
 class RunAdmin(Panel):
-    list_display = ("__str__", "project", "state", "best", "macro_f1", "seed", "is_active", "taken_down", "created_at")
+    list_display = ("__str__", "project", "state", "macro_f1", "is_active", "taken_down", "created_at")
     list_filter = (("project", admin.RelatedOnlyFieldListFilter), "name")
     ordering = ("-pk",)
 

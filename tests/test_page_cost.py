@@ -34,7 +34,7 @@ MOST_QUERIES = {
     "review/": 9,
     "rounds/": 7,
     "rounds/main/": 15,
-    "rounds/main/discuss/": 69,
+    "rounds/main/discuss/": 70,
     "prelabels/": 12,
     "doubts/": 4,
     "detection/": 7,

@@ -134,6 +134,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("fa", "فارسی")]
 LOCALE_PATHS = [PACKAGE / "locale"]
+FORMAT_MODULE_PATH = "tiebreak.locale"
 TIME_ZONE = env.str("TIEBREAK_TIME_ZONE", default="UTC")
 
 REST_FRAMEWORK = {

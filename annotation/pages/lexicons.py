@@ -95,7 +95,7 @@ def lexicon(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
             _row(name, audit["categories"].get(name, ()), pool, title=titles.get(name), terms=terms)
             for name, terms in sizes
         ],
-        "flooding": flooding,
+        "flooding": [term_row(term) for term in flooding],
         "page": page,
         "terms": map(term_row, page),
         "missed_count": pool.offensive - matched.offensive,

@@ -20,6 +20,7 @@ from annotation.quality.counts import item_counts
 from annotation.queue.people import annotator_for
 from annotation.queue.resolution import SETTLED_BY
 from annotation.schemes.loading import scheme_of
+from annotation.schemes.wording import label_title
 from annotation.study.pilots import disagreements, open_for_discussion
 from annotation.study.rounds import PILOT, create_round, describe_round, update_round, who_may_label
 from annotation.study.sending import Filter, matching
@@ -190,7 +191,10 @@ def discuss(request: ProjectRequest, project: Project, name: str) -> HttpRespons
     divided = kept(_divided, project, round.pk, reader.pk, round.paused, items=items)
     page = Paginator(divided.figures or [], TOPICS_ON_A_PAGE).get_page(request.GET.get("page"))
     still = list(disagreements(round, reader).filter(pk__in=list(page)).values_list("pk", flat=True))
-    topics = [topic | {"shown": present(topic["item"].post, project)} for topic in open_for_discussion(still, reader)]
+    topics, scheme = open_for_discussion(still, reader), scheme_of(project)
+    for topic in topics:
+        topic["shown"] = present(topic["item"].post, project)
+        topic["camps"] = [(label_title(scheme, label), people) for label, people in topic["camps"]]
     context = {"round": describe_round(round), "page": page, "topics": topics, "kept": divided}
     return render(request, "study/discuss.html", context)
 

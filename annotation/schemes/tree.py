@@ -121,7 +121,7 @@ def _question(data: Any, path: str, allowance: Iterator[int]) -> Question:
     if not isinstance(data, dict) or not _text(data, "question", place).strip():
         raise Refusal(f"{place} needs a `question` and a list of `answers`.")
     if not isinstance(data.get("answers"), list) or len(data["answers"]) < 2:
-        raise Refusal(f"{place} needs a list of at least two `answers`.")
+        raise Refusal(f"{place} needs at least two answers.")
     if len(prefixes(path)) >= MOST_LEVELS:
         raise Refusal(f"A scheme has at most {MOST_LEVELS} levels.")
     answers = tuple(_answer(answer, path, place, allowance) for answer in data["answers"])

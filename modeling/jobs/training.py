@@ -67,5 +67,6 @@ def train_piece(job: Job, progress: Progress) -> dict[str, Any]:
 def activate(job: Job, progress: Progress) -> dict[str, Any]:
     run = run_of(job)
     count = activate_run(run, progress)
-    summary = f"Run {run.pk} is active, and {count:,} waiting posts have a pre-label."
+    outcome = f"Waiting posts with a pre-label: {count:,}." if count else "No waiting post has a pre-label yet."
+    summary = f"Run {run.pk} is active, and will see to posts that are queued later. {outcome}"
     return {"summary": summary, "url": lazy(run.get_absolute_url, str)(), "run": run.pk, "prelabels": count}

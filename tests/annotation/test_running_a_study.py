@@ -99,7 +99,8 @@ def test_a_pilot_is_labelled_by_all_and_discussed(team):
     assert claim(team.project, team.join("latecomer"), 1)[0].item.round == team.round
     page = client.get("/p/study/rounds/pilot/discuss/")
     [topic] = page.context["topics"]
-    assert [(label, len(camp)) for label, camp in topic["camps"]] == [(IND, 3), (GRP, 1)]
+    camps = [(title.removeprefix("Offensive › Targeted › "), len(camp)) for title, camp in topic["camps"]]
+    assert camps == [("An individual", 3), ("A group", 1)]
     assert b"note on two camps" in page.content
     with pytest.raises(TooLate):
         cast_vote(topic["item"].assignments.get(annotator__user=team.adjudicator), IND)

@@ -197,3 +197,10 @@ def test_a_jobs_page_goes_on_watching_after_the_server_was_away(team, visit, wor
     wait_for(lambda: page.wait_for_timeout(50) or not faults)
     work()
     page.get_by_text("Done", exact=True).wait_for()
+
+
+def test_the_list_of_jobs_leaves_out_routine_work_unless_it_failed(team):
+    for state in ("done", "failed"):
+        team.project.jobs.create(kind="figures", state=state, heard_at=timezone.now())
+    page = team.client(team.researcher).get("/p/study/jobs/").context["page"]
+    assert [job.state for job in page] == ["failed"]

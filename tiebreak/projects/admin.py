@@ -2,8 +2,9 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group, Permission, User
 from django.db.models import QuerySet
+from django.forms import CheckboxSelectMultiple, ModelMultipleChoiceField
 from django.http import HttpRequest
 
 from tiebreak.projects.audit import record
@@ -11,6 +12,10 @@ from tiebreak.projects.members import end_leases, password_link
 from tiebreak.projects.models import Event
 from tiebreak.web import public_url
 
+PANEL_MODELS = ("run", "resource")
+
+admin.site.enable_nav_sidebar = False  # its few lists are tabs
+admin.site.index_title = "Admin panel"
 admin.site.unregister(Group)  # roles belong to projects
 admin.site.unregister(User)
 
@@ -36,6 +41,22 @@ class ForAdmins(admin.ModelAdmin):  # type: ignore[type-arg]
 @admin.register(User)
 class AccountAdmin(ForAdmins, Audited, UserAdmin):  # type: ignore[type-arg]
     actions = ("make_password_links",)
+    list_display = ("username", "is_active", "is_staff", "is_superuser", "last_login")
+    list_filter = ("is_active", "is_staff", "is_superuser")
+    search_fields = ("username",)
+    readonly_fields = ("last_login", "date_joined")
+    filter_horizontal = ()
+    fieldsets = (
+        (None, {"fields": ("username", "password", *readonly_fields)}),
+        ("Access", {"fields": ("is_active", "is_superuser", "is_staff", "user_permissions")}),
+    )
+
+    def formfield_for_manytomany(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
+        """Of all permissions, only those for runs and resources open anything."""
+        useful = Permission.objects.filter(content_type__app_label="modeling", content_type__model__in=PANEL_MODELS)
+        field = ModelMultipleChoiceField(useful, widget=CheckboxSelectMultiple, required=False, label="Staff may")
+        field.label_from_instance = lambda permission: permission.name  # type: ignore[method-assign]
+        return field
 
     @admin.action(description="Make a link to set a new password", permissions=["change"])
     def make_password_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
@@ -64,11 +85,16 @@ class AccountAdmin(ForAdmins, Audited, UserAdmin):  # type: ignore[type-arg]
         return super().log_deletions(request, queryset)
 
 
+class ProjectFilter(admin.AllValuesFieldListFilter):
+    def choices(self, changelist: Any) -> Any:
+        return [choice | {"display": choice["display"] or "None"} for choice in super().choices(changelist)]
+
+
 @admin.register(Event)
 class EventAdmin(ForAdmins):
     list_display = ("at", "slug", "who", "detail")
     fields = (*list_display, "through", "action")
-    list_filter = ("action", "through", "slug")
+    list_filter = ("action", "through", ("slug", ProjectFilter))
     search_fields = ("who", "detail")
     ordering = ("-pk",)
 

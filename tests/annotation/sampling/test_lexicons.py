@@ -1,3 +1,4 @@
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -152,6 +153,9 @@ def test_the_audit(work, hurtlex_host):
     work()
     page = client.get(Lexicon.objects.get().get_absolute_url())
     assert [post["text"] for post in page.context["missed"]] == ["you dunce"]
+    [offer] = re.findall(r'<input type="checkbox" name="off"[^>]*>', page.text)
+    assert 'value="null"' in offer
+    assert "checked" not in offer  # it might be an insult, and only a person can tell
 
     audit = command("lexicon", "audit", "study", "hurtlex-en")
     assert [tuple(row.values()) for row in audit["terms"]] == [("null", 25, 0, 0), ("fool", 2, 2, 1)]

@@ -16,6 +16,7 @@ from tiebreak.projects.navigation import Tab
 @project_page(Can.READ)
 def job_list(request: ProjectRequest, project: Project) -> HttpResponse:
     jobs = project.jobs.filter(parent=None).select_related("started_by").defer("log").order_by("-pk")
+    jobs = jobs.exclude(kind="figures", state=Job.State.DONE)  # every visit to a large project's pages may start one
     return render(request, "jobs/list.html", {"page": Paginator(jobs, 50).get_page(request.GET.get("page"))})
 
 
