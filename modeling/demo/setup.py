@@ -59,5 +59,5 @@ def _build(visitor: User) -> Project:
 def _bring_prelabels_forward(project: Project) -> None:
     """Chance decides which seat sees a pre-label, but a visitor should meet one soon: the two surest come early."""
     waiting = Item.objects.filter(round__project=project, lane=FRESH_LANE).order_by("rank")
-    surest = waiting.filter(post__prelabel__withheld=False).order_by("-post__prelabel__confidence")[:2]
+    surest = waiting.filter(post__prelabel__isnull=False).order_by("-post__prelabel__confidence")[:2]
     waiting.filter(pk__in=surest.values("pk")).update(rank=waiting[1].rank, suggestion_seat=0)

@@ -55,7 +55,7 @@ class AccountAdmin(ForAdmins, Audited, UserAdmin):  # type: ignore[type-arg]
         """Of all permissions, only those for runs and resources open anything."""
         useful = Permission.objects.filter(content_type__app_label="modeling", content_type__model__in=PANEL_MODELS)
         field = ModelMultipleChoiceField(useful, widget=CheckboxSelectMultiple, required=False, label="Staff may")
-        field.label_from_instance = lambda permission: permission.name  # type: ignore[method-assign]
+        field.label_from_instance = lambda obj: obj.name  # type: ignore[method-assign]
         return field
 
     @admin.action(description="Make a link to set a new password", permissions=["change"])

@@ -31,8 +31,8 @@ def test_from_upload_to_queued_sample(team, visit, work, tmp_path):
     page.get_by_label("File").set_input_files(tmp_path / "mild.txt")
     run("Upload")
     expect(page.get_by_text("80 of 80", exact=True)).to_be_visible()
-    expect(page.get_by_role("checkbox", name="plain")).to_be_checked()
-    run("Switch these off")
+    page.get_by_role("checkbox", name="plain").check()
+    run("Switch off the ticked terms")
     expect(page.get_by_text("10 of 80", exact=True)).to_be_visible()
 
     page.get_by_role("link", name="Draw by it").click()
