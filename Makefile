@@ -21,14 +21,15 @@ lint: .venv/installed-dev
 	$(BIN)/tiebreak check
 	$(BIN)/tiebreak makemigrations --check --dry-run
 
-# Needs uv. Run it after changing the dependencies in pyproject.toml.
-COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+# Needs uv. Run it after changing the dependencies in pyproject.toml. torch adds the CUDA libraries that its build needs.
+COMPILE := uv pip compile --quiet --universal --python-version 3.15 --no-header --no-annotate pyproject.toml
 pins:
 	$(COMPILE) --output-file requirements.txt
 	$(COMPILE) --extra dev --extra parquet --extra fasttext --extra s3 --constraint requirements.txt --output-file requirements-dev.txt
+	$(COMPILE) --extra deep --constraint requirements-dev.txt | grep -Ev '^(nvidia-|cuda-|triton)' | grep -Fvxf requirements.txt > requirements-deep.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tiebreak needs Python 3.11+: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Tiebreak needs Python 3.15+: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
