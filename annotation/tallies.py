@@ -42,7 +42,7 @@ class Facts(NamedTuple):
     voted_on: date | None = None
 
     @classmethod
-    def of(cls, item: Item) -> "Facts":
+    def of(cls, item: Item) -> Facts:
         return cls._make(getattr(item, name) for name in cls._fields)
 
 

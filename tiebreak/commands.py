@@ -73,7 +73,7 @@ class TiebreakCommand(BaseCommand):
         except (OperationalError, InterfaceError) as error:
             failure = f"The database failed: {' '.join(str(error).split())}"
             raise CommandError(DISK_FULL if outage_of(error) == DISK_FULL else failure) from error
-        except (KeyboardInterrupt, Cancelled):
+        except KeyboardInterrupt, Cancelled:
             raise CommandError("Cancelled.", returncode=130) from None
         if reply:
             self.stdout.write(json.dumps(reply.data, cls=DjangoJSONEncoder) if options["json"] else reply.text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from django.db import connection, transaction
@@ -11,13 +11,11 @@ from django.db.models import F, Model
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
-T = TypeVar("T")
-
 BATCH = 1000  # rows in one write transaction: short enough that a vote hardly waits for SQLite's lock
 ROWS_IN_A_STATEMENT = 200
 
 
-def batches(rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+def batches[T](rows: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     remaining = iter(rows)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -33,7 +31,7 @@ def among(values: Iterable[int] | Iterable[str]) -> Any:
     return RawSQL(", ".join(["%s"] * len(listed)), listed)
 
 
-def unindexed(field: str, value: int) -> "Exact[Any]":
+def unindexed(field: str, value: int) -> Exact[Any]:
     """For `filter`: the field has this value. SQLite would take its index for the best, though most rows share it."""
     return Exact(F(field) + 0, value)
 

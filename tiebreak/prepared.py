@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache, lru_cache, wraps
 from itertools import count, islice
 from random import uniform
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -19,14 +19,12 @@ from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
-Row = TypeVar("Row")
-
 PLAN_LIFE_S = 40  # a plan made for a small table must not outlast a large import for long
 MOST_PLANS = 300
 MOST_PARAMETERS = 200  # a longer statement is bulk work, and unlikely to come again
 
 
-def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
+def prepared[Row](build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
     """Turn a function that returns a queryset into one that returns its rows: models, or tuples from `values_list`.
 
     Positional arguments are values to filter by: numbers, text, times, saved models, or a list for `__in`, never None.
@@ -52,7 +50,7 @@ class _Blank(NamedTuple):
     place: int
 
 
-def _reader(queryset: QuerySet[Any, Row]) -> Callable[[list[Any]], list[Row]]:
+def _reader[Row](queryset: QuerySet[Any, Row]) -> Callable[[list[Any]], list[Row]]:
     """What a queryset does when it is read, less all that is the same each time."""
     compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
     try:

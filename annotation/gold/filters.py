@@ -27,7 +27,7 @@ class Filters:
     source: Sequence[str] = ()
 
     @classmethod
-    def among(cls, options: Mapping[str, Any]) -> "Filters":
+    def among(cls, options: Mapping[str, Any]) -> Filters:
         return cls(**{name: options.get(name) or () for name in cls.__annotations__})
 
     def given(self) -> dict[str, Sequence[str]]:

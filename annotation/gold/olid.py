@@ -32,7 +32,7 @@ def write_olid(table: Table, folder: Path, verbatim: bool) -> None:
 
         def write(name: str, *cells: str) -> None:
             safe = cells if verbatim else [escape_cell(cell) for cell in cells]
-            table.escaped += sum(map(str.__ne__, cells, safe))
+            table.escaped += sum(map(str.__ne__, cells, safe, strict=True))
             mark = "," if name.endswith(".csv") else "\t"
             quoted = (
                 '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES[mark].search(cell) else cell for cell in safe

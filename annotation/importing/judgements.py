@@ -143,7 +143,7 @@ class LabelColumns:
                 try:
                     for vote in json.loads(cell) if isinstance(cell, str) else cell:
                         yield as_text(vote["annotator"]), vote.get("kind") or "first", (column, as_text(vote["label"]))
-                except (ValueError, KeyError, TypeError, RecursionError):
+                except ValueError, KeyError, TypeError, RecursionError:
                     raise DoubtfulRow(
                         f"Column {shown(column)} is not a list of votes, each with an annotator and a label. "
                         "If another column lists the annotators, give --annotator-column."

@@ -23,7 +23,7 @@ LOOKED_FOR_EVERY_S = 600  # in a bucket, where each look costs money
 MOST_LABEL_FILES = 9
 
 
-def save_upload(project: Project, posts: "UploadedFile[bytes]", labels: "Sequence[UploadedFile[bytes]]") -> str:
+def save_upload(project: Project, posts: UploadedFile[bytes], labels: Sequence[UploadedFile[bytes]]) -> str:
     """Returns the token by which to find them again."""
     if len(labels) > MOST_LABEL_FILES:
         raise Refusal(f"Choose at most {MOST_LABEL_FILES} files of labels.")

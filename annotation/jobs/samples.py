@@ -25,7 +25,7 @@ def undo_sample_job(job: Job) -> None:
         undo_draw(sample)
 
 
-def draw_for(job: Job, progress: Progress, guide: "Guide | None" = None) -> dict[str, Any]:
+def draw_for(job: Job, progress: Progress, guide: Guide | None = None) -> dict[str, Any]:
     sample = draw(job.project, Plan(**job.arguments), progress, job, guide)
     return describe_sample(sample) | {"url": reverse_lazy("samples", args=[job.project.slug])}
 

@@ -73,6 +73,6 @@ class Release(models.Model):
         return f"releases/{self.project_id}/{self.pk}.zip"
 
     @classmethod
-    def stored_files(cls, rows: "models.QuerySet[Release]") -> list[str]:
+    def stored_files(cls, rows: models.QuerySet[Release]) -> list[str]:
         """Those that a backup, or a new storage, must hold."""
         return [cls(**row).file_name for row in rows.filter(state=cls.State.READY).values("id", "project_id")]

@@ -46,7 +46,7 @@ class Guideline(models.Model):
 class StudyRounds(models.Manager["Round"]):
     """Leaves out practice and control, so that no report, export or snapshot counts them by accident."""
 
-    def get_queryset(self) -> models.QuerySet["Round"]:
+    def get_queryset(self) -> models.QuerySet[Round]:
         return super().get_queryset().filter(kind=Round.Kind.STUDY)
 
 

@@ -52,7 +52,7 @@ def _posted(request: ProjectRequest) -> tuple[Scheme, dict[str, str], str]:
         new = scheme_from_yaml(file.read(LARGEST_FILE + 1)) if file else Scheme.parse(json.loads(request.POST["tree"]))
         renamed = {str(old): str(to) for old, to in json.loads(request.POST.get("renamed") or "{}").items()}
         based_on = request.POST["based_on"]
-    except (KeyError, ValueError, AttributeError, RecursionError):
+    except KeyError, ValueError, AttributeError, RecursionError:
         raise Refusal("The form arrived incomplete. Reload the page and try again.") from None
     chosen = {name.removeprefix(BECOMES): to for name, to in request.POST.dict().items() if name.startswith(BECOMES)}
     return new, renamed | {old: str(to) for old, to in chosen.items() if to}, based_on

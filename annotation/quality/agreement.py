@@ -32,7 +32,7 @@ MOST_PEOPLE = 12  # compared pair by pair, unless others are asked for
 MOST_PERIODS = 26
 
 
-def compare(level: Level, patterns: Patterns) -> "Comparison":
+def compare(level: Level, patterns: Patterns) -> Comparison:
     from annotation.agreement.figures import Comparison  # brings NumPy, which start-up does without
 
     return Comparison(level, patterns)

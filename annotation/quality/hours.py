@@ -33,7 +33,7 @@ class Epoch(Func):
         return self.as_sql(compiler, connection, template=f"{whole} + substr(%(expressions)s, 20)", **more)
 
 
-def seconds_worked(at: "Array", on_screen: "Array") -> float:
+def seconds_worked(at: Array, on_screen: Array) -> float:
     """Answers given offline arrive all at once, so a sitting lasts at least as long as its posts were on screen."""
     import numpy as np
 
@@ -42,7 +42,7 @@ def seconds_worked(at: "Array", on_screen: "Array") -> float:
     return float(np.maximum(at[last] - at[first] + on_screen[first], np.add.reduceat(on_screen, first)).sum())
 
 
-def _actions(person: Annotator) -> "Array":
+def _actions(person: Annotator) -> Array:
     """A row for each, in order: its time, its seconds on screen, and its place in `KINDS`.
 
     Practice, control and withdrawn votes were work too. Imported votes, which have no guidelines, were not.

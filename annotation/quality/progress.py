@@ -33,7 +33,7 @@ class Progress:
     settled_by: Counter[str]
 
     @classmethod
-    def of(cls, counts: Sequence[ItemCount]) -> "Progress":
+    def of(cls, counts: Sequence[ItemCount]) -> Progress:
         """Imported labels are nobody's work here, so they stay out of the total."""
         own = [count for count in counts if count.settled_by != "import"]
         states = total_by("state", own)

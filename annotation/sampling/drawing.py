@@ -47,7 +47,7 @@ def check_plan(project: Project, plan: Plan) -> tuple[Round, Lexicon | None]:
 
 
 def draw(
-    project: Project, plan: Plan, progress: Progress | None = None, job: Job | None = None, guide: "Guide | None" = None
+    project: Project, plan: Plan, progress: Progress | None = None, job: Job | None = None, guide: Guide | None = None
 ) -> Sample:
     """A sample that found no posts is returned, but not stored. A job that runs again gets its first sample."""
     progress = progress or Progress()
@@ -118,7 +118,7 @@ def _queue_drawn(
     pool: QuerySet[Post],
     plan: Plan,
     lexicon: Lexicon | None,
-    guide: "Guide | None",
+    guide: Guide | None,
     progress: Progress,
 ) -> dict[str, Any]:
     from collection.sampling.choosing import Frame, choose  # NumPy is slow to import

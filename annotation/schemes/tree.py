@@ -29,7 +29,7 @@ class Answer:
     definition: str
     examples: tuple[str, ...]
     offensive: bool  # holds for all that lies below it
-    then: "Question | None"
+    then: Question | None
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Scheme:
     derived: Derived | None = None
 
     @classmethod
-    def parse(cls, data: Any) -> "Scheme":
+    def parse(cls, data: Any) -> Scheme:
         scheme = cls(data, _question(data, "", iter(range(MOST_ANSWERS))))
         _require_known_keys(data, SCHEME_KEYS, "The scheme")
         _text(data, "name", "The scheme")

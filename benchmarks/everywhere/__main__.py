@@ -68,7 +68,7 @@ class Site(Instance):
         self.call("building", "build", str(self.folder), size, labelled, str(data))
 
     @contextmanager
-    def copy(self) -> Iterator["Site"]:
+    def copy(self) -> Iterator[Site]:
         copy = Site(self.folder.with_name(f"{self.folder.name}-copy"))
         copy.remove()
         try:

@@ -37,7 +37,7 @@ def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str
             for title in book.sheet_names
             if reading.sheet in ("", title)
         ]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
+    except CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError:
         raise Refusal("The file is not a readable workbook. If it is a zip archive, unpack it first.") from None
     filled = [sheet for sheet in sheets if sheet.height]
     chosen = [sheet for sheet in filled if any(has_name(row, names) for row in sheet.to_python(nrows=TITLE_ROWS))]
@@ -95,5 +95,5 @@ def parquet_rows(path: Path) -> Iterator[Row]:
                 check_unpacked(unpacked := unpacked + batch.nbytes, size)
                 yield from enumerate(batch.to_pylist(), row)
                 row += len(batch)
-    except (pyarrow.ArrowException, OSError):
+    except pyarrow.ArrowException, OSError:
         raise Refusal("The Parquet file is cut short or damaged.") from None

@@ -26,5 +26,5 @@ def written_date(text: str, day_first: bool | None) -> datetime | None:
     try:
         time: datetime = parse(text, dayfirst=bool(numeric and day_first))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

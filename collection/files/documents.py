@@ -47,7 +47,7 @@ def json_lines(path: Path, encoding: str, names: Collection[str]) -> Iterator[Ro
         except ValueError:
             try:
                 value = json.loads(line.lstrip("\ufeff"))  # takes NaN, as pandas writes it
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 if line.strip():
                     yield Rejected(number, "It is not valid JSON.")
                 continue

@@ -39,7 +39,7 @@ def _members(path: Path) -> list[zipfile.ZipInfo]:
     try:
         with zipfile.ZipFile(path) as archive:
             everything = sorted(archive.infolist(), key=lambda member: member.filename)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         return []
     paths = {member: PurePosixPath(member.filename) for member in everything}
     members = [member for member in everything if not member.is_dir() and not paths[member].name.startswith(".")]
@@ -80,7 +80,7 @@ def _tables(path: Path, members: list[zipfile.ZipInfo], reading: Reading) -> Ite
             try:
                 with archive.open(member) as packed, copy.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError:
                 raise Refusal("The zip archive is damaged, or locked with a password.") from None
             table = read_export(copy, replace(reading, format=MEMBER_FORMATS[inside.suffix]), name=inside.name)
             if table.tool and table.sample:
@@ -103,5 +103,5 @@ def _potato_state(path: Path) -> Iterator[Row]:
             for number, (post, chosen) in enumerate(ijson.kvitems(file, "instance_id_to_label_to_value"), 1):
                 options = [(as_text(option["schema"]), as_text(option["name"]), value) for option, value in chosen]
                 yield number, potato_answer(post, person, options)
-    except (ijson.JSONError, KeyError, TypeError, ValueError):
+    except ijson.JSONError, KeyError, TypeError, ValueError:
         raise Refusal(f"{POTATO_STATE} is cut short, or not as Potato writes it.") from None

@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -77,26 +78,16 @@ class _Unpacked(io.RawIOBase):
 def _gunzip(file: IO[bytes]) -> Iterator[bytes]:
     try:
         yield from iter(partial(gzip.GzipFile(fileobj=file).read, CHUNK), b"")
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise Refusal("The gzip file is cut short or damaged. Fetch it again.") from None
 
 
 def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
-    """zstandard's own reader ends a truncated file without an error, so frames are followed here."""
-    import zstandard
-
-    unpacker = zstandard.ZstdDecompressor(max_window_size=2**31)  # Reddit dumps need it
-    frame, packed = unpacker.decompressobj(), b""
+    options = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit dumps need it
     try:
-        while packed := packed or file.read(1024):  # small, since one read may unpack 32,000-fold
-            frame = unpacker.decompressobj() if frame.eof else frame
-            if unpacked := frame.decompress(packed):
-                yield unpacked
-            packed = frame.unused_data
-    except zstandard.ZstdError:
-        raise Refusal("The zstd file is damaged. Fetch it again.") from None
-    if not frame.eof:
-        raise Refusal("The zstd file is cut short. Fetch it again.")
+        yield from iter(partial(zstd.ZstdFile(file, options=options).read, CHUNK), b"")
+    except EOFError, zstd.ZstdError:
+        raise Refusal("The zstd file is cut short or damaged. Fetch it again.") from None
 
 
 def encoding_of(path: Path, language: str = "") -> str:
@@ -132,7 +123,7 @@ def open_text(path: Path, encoding: str, newline: str | None = "") -> IO[str]:
     try:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         return io.TextIOWrapper(open_bytes(path), codec, "surrogateescape", newline)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise Refusal(f"“{encoding}” is not an encoding. Try utf-8, utf-16, cp1252 or cp1256.") from None
 
 

@@ -49,7 +49,7 @@ def platform_rows(value: dict[str, Any], names: Collection[str]) -> list[Cells |
     if is_reply(value):
         data = value.get("data") or []
         payloads = data if isinstance(data, list) else [data]
-        return list(map(row, posts_in_reply(value), payloads)) or ["The reply holds no post."]
+        return list(map(row, posts_in_reply(value), payloads, strict=False)) or ["The reply holds no post."]
     return None if V2_FIELDS.isdisjoint(value) else [row(post_from_v2(value, {}), value)]
 
 

@@ -4,11 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tiebreak.errors import Refusal
-
-T = TypeVar("T")
 
 SAMPLE_ROWS = 1000
 SAMPLE_CHARACTERS = 20_000_000
@@ -73,7 +71,7 @@ class Table:
         check_width(len(self.columns))
 
 
-def first_rows(rows: Iterator[T], count: int) -> list[T]:
+def first_rows[T](rows: Iterator[T], count: int) -> list[T]:
     """Fewer, if they are huge."""
     head, room = [], SAMPLE_CHARACTERS
     for row in islice(rows, count):

@@ -70,7 +70,7 @@ def _rewritten(table: Table, tool: str, answers: Callable[[Cells], Iterable[Answ
         for row in table.rows:
             try:
                 yield from [row] if isinstance(row, Rejected) else [(row[0], answer) for answer in answers(row[1])]
-            except (KeyError, TypeError, AttributeError, RecursionError):
+            except KeyError, TypeError, AttributeError, RecursionError:
                 yield Rejected(row[0], f"It is not laid out as {tool} writes it.")
 
     return tool_table(table.name, tool, rows(), table.unit, table.notes)

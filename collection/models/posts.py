@@ -38,7 +38,7 @@ class Split(models.TextChoices):
 
 
 class PostQuerySet(models.QuerySet["Post"]):
-    def pool(self, project: Project) -> "PostQuerySet":
+    def pool(self, project: Project) -> PostQuerySet:
         """The posts that may be browsed, drawn and exported."""
         pending = Origin.objects.filter(project=project, pending=True)
         return self.filter(project=project, taken_down_at=None).exclude(origin__in=pending)

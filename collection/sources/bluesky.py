@@ -80,7 +80,7 @@ class Bluesky(Client):
                 return  # the cursor is inclusive
             self.first, self.last = self.first or place | {"seq": place["seq"] - 1}, place
             self._take_event(event, batch)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             pass  # anyone can publish a malformed record, and it must not stop the stream
 
     def _take_event(self, event: dict[str, Any], batch: Batch) -> None:

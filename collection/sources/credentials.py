@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 VARIABLES = {"x": "X_TOKEN", "youtube": "YOUTUBE_KEY", "mastodon": "MASTODON_TOKEN"}
 
 
-def _cipher(secret_key: str = "") -> "Fernet":
+def _cipher(secret_key: str = "") -> Fernet:
     from cryptography.fernet import Fernet
 
     key = salted_hmac("source keys", "", secret_key or settings.SECRET_KEY, algorithm="sha256").digest()

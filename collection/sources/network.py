@@ -40,7 +40,7 @@ def is_public(address: str) -> bool:
 def public_address(host: str) -> str:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM, flags=socket.AI_ADDRCONFIG)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise Setback(f"The name {host} cannot be found. Check its spelling and the network.", "network") from None
     addresses = [str(each[4][0]) for each in found]
     if not all(map(is_public, addresses)):

@@ -95,7 +95,7 @@ class XStream(XClient):
                     raise failure
 
     @contextmanager
-    def _connected(self) -> Iterator["queue.Queue[bytes | Exception]"]:
+    def _connected(self) -> Iterator[queue.Queue[bytes | Exception]]:
         listener = Listener(self.key, self.session())
         query = {name.replace(".", "_"): value for name, value in self.fields(self.expand, "tweet").items()}
         threading.Thread(

@@ -4,13 +4,11 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import regex
 
 from collection.text.normalise import fold, normalise
-
-T = TypeVar("T")
 
 _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]&&\p{L}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
@@ -56,7 +54,7 @@ def tokens(text: str, accents: bool = False) -> Iterator[Token]:
                 yield Token(part, start, end)
 
 
-class ChunkCache(dict[str, T]):
+class ChunkCache[T](dict[str, T]):
     """Remembers a function of the chunks between spaces. Most chunks recur, so most text costs only look-ups."""
 
     MOST, LONGEST = 300_000, 40

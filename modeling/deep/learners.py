@@ -165,7 +165,7 @@ class Network(DeepLearner):
         network, posts = self._built(self._words(train) + self._words(dev), train.context)
         return network, posts, {name: self.rate for name, _ in network.named_parameters()}, {}
 
-    def _built(self, documents: list[list[str]], context: Context) -> "tuple[WordNetwork, list[Array]]":
+    def _built(self, documents: list[list[str]], context: Context) -> tuple[WordNetwork, list[Array]]:
         """Row 0 of either table is for the words that it lacks."""
         from modeling.deep.engine.network import WordNetwork
 
@@ -181,7 +181,7 @@ class Network(DeepLearner):
         posts = np.split(numbers, np.cumsum([len(words) for words in documents])[:-1])
         return WordNetwork(layers_of(self.layers), len(self.keys_) + 1, fixed, len(self.paths_)), posts
 
-    def _keep(self, network: "WordNetwork") -> None:
+    def _keep(self, network: WordNetwork) -> None:
         self.weights_ = network.arrays()
 
     def _scores(self, texts: Texts) -> Array:
@@ -200,7 +200,7 @@ class Tuned:
     files: dict[str, Array]
 
 
-_loaded: "WeakKeyDictionary[Tuned, Encoder]" = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[Tuned, Encoder] = WeakKeyDictionary()
 
 
 @dataclass(eq=False)
@@ -236,7 +236,7 @@ class Transformer(DeepLearner):
         rates = network.rates(self.rate, self.layer_decay, self.frozen_layers, self.tune_embeddings)
         return network, posts, rates, {"checks": 2, "decay": True, "mixed": True}
 
-    def _keep(self, network: "Encoder") -> None:
+    def _keep(self, network: Encoder) -> None:
         self.tuned_ = Tuned(network.files(self.length))
 
     def _scores(self, texts: Texts) -> Array:

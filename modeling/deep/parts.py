@@ -20,7 +20,7 @@ def deep_parts(model: TextModel) -> list[Any]:
     return [part for part in (model.learner, *model.features) if isinstance(part, DeepLearner | Sentences)]
 
 
-def is_deep(recipe: "Recipe") -> bool:
+def is_deep(recipe: Recipe) -> bool:
     return any(map(deep_parts, recipe.models.values()))
 
 
@@ -28,12 +28,12 @@ def is_shared(model: TextModel) -> bool:
     return isinstance(model.learner, Transformer) and model.learner.shared
 
 
-def encoders_of(recipe: "Recipe") -> list[str]:
+def encoders_of(recipe: Recipe) -> list[str]:
     parts = (part for model in recipe.models.values() for part in deep_parts(model))
     return list(dict.fromkeys(full_name(part.encoder, recipe.language) for part in parts if hasattr(part, "encoder")))
 
 
-def require_runnable(recipe: "Recipe") -> None:
+def require_runnable(recipe: Recipe) -> None:
     """The checks that need neither torch nor the network."""
     if is_deep(recipe):
         require_extra()

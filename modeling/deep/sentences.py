@@ -65,7 +65,7 @@ def compute(texts: Sequence[str], name: str, revision: str) -> Array:
 
 
 @lru_cache(maxsize=2)
-def _embedder(name: str, revision: str) -> "Embedder":
+def _embedder(name: str, revision: str) -> Embedder:
     from modeling.deep.engine.transformer import embedder
 
     if folder_of(name, revision).name != revision and revision_of(name) != revision:

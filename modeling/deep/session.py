@@ -33,7 +33,7 @@ class History:
 @dataclass
 class Session:
     progress: Progress = field(default_factory=Progress)
-    dev: "tuple[Texts, Array] | None" = None
+    dev: tuple[Texts, Array] | None = None
     on_step: Callable[[History], None] = lambda history: None
 
 

@@ -94,7 +94,7 @@ def _intervals(hits: int, flagged: int, offensive: int) -> dict[str, list[float]
     return {"precision_interval": interval(flagged), "recall_interval": interval(offensive), "f1_interval": f1}
 
 
-def _fair_labels(detection: Detection) -> "tuple[Array, Array]":
+def _fair_labels(detection: Detection) -> tuple[Array, Array]:
     """Sorted post ids, and which are offensive. A model's picks and the examples would flatter a detector."""
     import numpy as np
 

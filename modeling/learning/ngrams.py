@@ -22,7 +22,7 @@ class Counts:
     matrix: sparse.csr_matrix
     keys: Array
 
-    def __getitem__(self, rows: Array) -> "Counts":
+    def __getitem__(self, rows: Array) -> Counts:
         return Counts(self.matrix[rows], self.keys)
 
     def frequencies(self) -> Array:
@@ -45,13 +45,13 @@ class Symbols:
         self.owners = np.repeat(np.arange(self.size, dtype=np.int32), lengths)
 
     @classmethod
-    def characters(cls, texts: Sequence[str]) -> "Symbols":
+    def characters(cls, texts: Sequence[str]) -> Symbols:
         joined = "".join(texts)
         codes = np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
         return cls(joined, codes, [len(text) for text in texts], "")
 
     @classmethod
-    def words(cls, documents: Sequence[Sequence[str]]) -> "Symbols":
+    def words(cls, documents: Sequence[Sequence[str]]) -> Symbols:
         words = list(chain.from_iterable(documents))
         return cls(words, hashes(words), [len(document) for document in documents], " ")
 
@@ -73,7 +73,7 @@ class Symbols:
         keys = np.sort(pd.unique(np.concatenate([part.keys for part in parts])))
         return Counts(sparse.vstack([parts.pop(0).select(keys) for _ in range(len(parts))], "csr"), keys)
 
-    def _between(self, first: int, last: int) -> "Symbols":
+    def _between(self, first: int, last: int) -> Symbols:
         start, end = np.searchsorted(self.owners, [first, last])
         lengths = np.bincount(self.owners[start:end] - first, minlength=last - first)
         return Symbols(self.items[start:end], self.codes[start:end], lengths.tolist(), self.joiner)
@@ -114,14 +114,14 @@ class Bags:
     pieces: Counts
 
     @classmethod
-    def of(cls, documents: Sequence[Sequence[str]], low: int, high: int) -> "Bags":
+    def of(cls, documents: Sequence[Sequence[str]], low: int, high: int) -> Bags:
         columns, distinct = pd.factorize(np.array(list(chain.from_iterable(documents)), object), sort=True)
         rows = np.repeat(np.arange(len(documents)), [len(document) for document in documents])
         cells = np.ones(len(rows), np.float32), (rows, columns)
         words = sparse.csr_matrix(cells, shape=(len(documents), len(distinct)))
         return cls(words, Symbols.characters([f" {word} " for word in distinct]).count(low, high))
 
-    def __getitem__(self, rows: Array) -> "Bags":
+    def __getitem__(self, rows: Array) -> Bags:
         return Bags(self.words[rows], self.pieces)
 
     def counts(self) -> Counts:

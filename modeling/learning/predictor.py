@@ -20,11 +20,11 @@ class Answers(NamedTuple):
     probabilities: Array | None
     classes: Array
 
-    def take(self, rows: Array) -> "Answers":
+    def take(self, rows: Array) -> Answers:
         return Answers(None if self.probabilities is None else self.probabilities[rows], self.classes[rows])
 
     @classmethod
-    def blank(cls, rows: int, classes: int) -> "Answers":
+    def blank(cls, rows: int, classes: int) -> Answers:
         return cls(np.zeros((rows, classes), np.float32), np.full(rows, -1))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import partial
 from itertools import product
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from modeling.deep.parts import DEEP_FEATURES, DEEP_LEARNERS
 from modeling.learning.catalogue import RecipeData
@@ -19,8 +19,6 @@ from modeling.learning.signals import Lengths, LexiconCounts, Orientation, Reada
 from modeling.learning.texts import Context
 from modeling.learning.vectors import MeanVectors
 from tiebreak.errors import Refusal
-
-T = TypeVar("T")
 
 FEATURES: dict[str, Callable[..., FeatureSet]] = {
     **{unit: partial(Ngrams, unit=unit) for unit in ("word", "subword", "char", "pos")},
@@ -194,7 +192,7 @@ def _one_of(value: Any, choices: list[str], place: str) -> str:
     return str(value)
 
 
-def _build(make: Callable[..., T], settings: Any, place: str) -> T:
+def _build[T](make: Callable[..., T], settings: Any, place: str) -> T:
     """Call `make` with settings from YAML, which are checked against its signature."""
     parameters, kind = inspect.signature(make).parameters, getattr(make, "func", make)
     hints = get_type_hints(kind) if is_dataclass(kind) else {}

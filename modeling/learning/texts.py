@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from modeling.learning.profiles import Profile
 if TYPE_CHECKING:
     from modeling.learning.vectors import Vectors
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Context:
@@ -26,7 +24,7 @@ class Context:
 
     language: str = "en"
     lexicons: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the terms of each category
-    vectors: "Callable[[], Vectors] | None" = None
+    vectors: Callable[[], Vectors] | None = None
     thesaurus: Callable[[], Mapping[str, Sequence[str]]] | None = None
     folder: Path | None = None  # for deep models' checkpoints and cached embeddings
 
@@ -61,13 +59,13 @@ class Texts:
         self._of_rows: dict[Hashable, Any] = {}
 
     @classmethod
-    def of(cls, texts: "Texts | Iterable[str]") -> "Texts":
+    def of(cls, texts: Texts | Iterable[str]) -> Texts:
         return texts if isinstance(texts, Texts) else cls(texts)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: Array) -> "Texts":
+    def take(self, rows: Array) -> Texts:
         part = Texts((), self.context, self.groups[rows])
         part.corpus, part.rows, part._of_corpus = self.corpus, self.rows[rows], self._of_corpus
         return part
@@ -79,7 +77,7 @@ class Texts:
         """These rows of a table that `compute` makes for the whole corpus. It must learn nothing from the corpus."""
         return _cached(self._of_corpus, key, compute)[self.rows]
 
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Something made from just these rows, kept for the next model that asks."""
         return _cached(self._of_rows, key, compute)
 
@@ -95,7 +93,7 @@ class Texts:
         return _cached(self._of_corpus, key, lambda: Bags.of(self.corpus_tokens(profile), low, high))
 
 
-def _cached(cache: dict[Hashable, Any], key: Hashable, compute: Callable[[], T]) -> T:
+def _cached[T](cache: dict[Hashable, Any], key: Hashable, compute: Callable[[], T]) -> T:
     if key not in cache:
         cache[key] = compute()
     value: T = cache[key]

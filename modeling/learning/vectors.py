@@ -25,7 +25,7 @@ class Vectors:
     table: Array
 
     @classmethod
-    def of(cls, words: Sequence[str], table: Array) -> "Vectors":
+    def of(cls, words: Sequence[str], table: Array) -> Vectors:
         """Of equal words the first counts: files list the commonest spelling first."""
         keys, first = np.unique(word_keys(words), return_index=True)
         return cls(keys, table[first])

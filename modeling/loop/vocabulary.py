@@ -86,7 +86,7 @@ class Vocabulary:
         )
         return [run for run in runs if run in self._phrases]
 
-    def close(self) -> "Pool":
+    def close(self) -> Pool:
         self._chunks.clear()
         cells = np.ones(len(self._columns), np.float32)
         listings = [

@@ -65,7 +65,7 @@ def _compare_zip(path: Path) -> tuple[int, dict[str, str]]:
                 raise Refusal(f"{path} holds no {LIST}, so it is not a release.")
             top = min(tops, key=len)  # zipping a folder puts its name before each file's
             return _compare({name.removeprefix(top): zipfile.Path(archive, name) for name in names})
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+    except zipfile.BadZipFile, zlib.error, RuntimeError, EOFError:
         raise Refusal(f"{path} is neither a folder nor a whole, readable zip.") from None
 
 

@@ -19,7 +19,7 @@ class Axis:
     end: float
 
     @classmethod
-    def around(cls, values: Sequence[float], start: float, end: float) -> "Axis":
+    def around(cls, values: Sequence[float], start: float, end: float) -> Axis:
         span = max(max(values) - min(values), 0.02)
         unit = 10 ** math.floor(math.log10(span / 5))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= span / 5)
@@ -43,7 +43,7 @@ def line_chart(table: Table, diagonal: bool = False) -> dict[str, Any]:
         {
             "x": across.at(row[0]),
             "y": up.at(row[1]),
-            "title": ", ".join(map("{} {}".format, table.columns, map(show, row))),
+            "title": ", ".join(map("{} {}".format, table.columns, map(show, row), strict=True)),
         }
         for row in table.rows
     ]

@@ -26,7 +26,7 @@ class Table:
     note: str = ""
 
     @classmethod
-    def of(cls, slug: str, title: str, rows: Sequence[dict[str, Any]], note: str = "") -> "Table":
+    def of(cls, slug: str, title: str, rows: Sequence[dict[str, Any]], note: str = "") -> Table:
         """From rows by heading. A column with nothing in it is left out."""
         columns = [name for name in (rows[0] if rows else ()) if any(row[name] is not None for row in rows)]
         return cls(slug, title, columns, [[row[name] for name in columns] for row in rows], note)

@@ -79,7 +79,7 @@ def ids_meant_by(cell: str) -> tuple[str, str]:
 
 
 def _read_answers(
-    table: Table, key: str, labels: Sequence[str], tasks: "list[Task]", wanted: set[str]
+    table: Table, key: str, labels: Sequence[str], tasks: list[Task], wanted: set[str]
 ) -> dict[str, list[int]]:
     """Each post's class at each level, or -1. One column holds paths; several give the levels in order."""
     key, labels = prediction_columns(table, key, labels)

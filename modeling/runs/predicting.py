@@ -39,14 +39,14 @@ def require_model(run: Run) -> None:
 
 
 @lru_cache(maxsize=2)
-def _loaded(run: Run, _created: Any) -> "Callable[[Sequence[str]], list[Prediction]]":
+def _loaded(run: Run, _created: Any) -> Callable[[Sequence[str]], list[Prediction]]:
     from modeling.learning.storage import load_model
     from modeling.runs.context import context_of
 
     return partial(load_model(RunShelf(run)[MODEL]).predict, context=context_of(run))
 
 
-def predict(run: Run, texts: Sequence[str]) -> "list[Prediction]":
+def predict(run: Run, texts: Sequence[str]) -> list[Prediction]:
     require_model(run)
     if run.is_deep:
         require_extra()
@@ -55,7 +55,7 @@ def predict(run: Run, texts: Sequence[str]) -> "list[Prediction]":
     return [each for batch in batches(texts, BATCH) for each in _loaded(run, run.created_at)(batch)]
 
 
-def describe_prediction(prediction: "Prediction") -> dict[str, Any]:
+def describe_prediction(prediction: Prediction) -> dict[str, Any]:
     return {"label": prediction.label, "confidence": prediction.confidence, "probabilities": prediction.probabilities}
 
 

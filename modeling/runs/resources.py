@@ -132,7 +132,7 @@ def _content(resource: Resource) -> bytes:
         return bytes(file.read())
 
 
-def load_vectors(resource: Resource) -> "Vectors":
+def load_vectors(resource: Resource) -> Vectors:
     from modeling.learning.storage import load_arrays
     from modeling.learning.vectors import Vectors
 

@@ -1,8 +1,8 @@
 import json
+from compression import zstd
 from datetime import UTC, datetime
 
 import pytest
-import zstandard
 
 from collection.files.posts import read_posts
 from collection.files.rows import Rejected
@@ -61,10 +61,10 @@ def test_a_reddit_dump(tmp_path):
         {"id": "c2", "body": "[removed]"},
         {"id": "c3", "body": "Gone by now", "_meta": {"was_deleted_later": True}},
     ]
-    parameters = zstandard.ZstdCompressionParameters(window_log=31, compression_level=1, enable_ldm=False)
-    packer = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     packed = packer.compress("\n".join(json.dumps(common | row) for row in rows).encode()) + packer.flush()
-    assert zstandard.get_frame_parameters(packed).window_size == 2**31
+    with pytest.raises(zstd.ZstdError, match="too much memory"):
+        zstd.decompress(packed)
     assert list(read_posts(write(tmp_path, "RC_2018-10.zst", packed))) == [
         PostRecord("c1", "Milk first", "", "kim", TIME, {"subreddit": "tea"}),
         PostRecord("s1", "A question\n\nMilk first?", "", "", TIME, {"subreddit": "tea"}),

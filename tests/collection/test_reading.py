@@ -2,13 +2,13 @@ import csv
 import gzip
 import io
 import json
+from compression import zstd
 from datetime import UTC, datetime
 
 import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -80,7 +80,7 @@ FORMS = {
     "pipes.txt": table(delimiter="|"),
     "usual-names.csv": table(header=("Tweet ID", " COMMENT")),
     "packed.csv.gz": gzip.compress(table().encode()),
-    "two-frames.zst": b"".join(zstandard.compress(json.dumps(row).encode() + b"\n") for row in OBJECTS),
+    "two-frames.zst": b"".join(zstd.compress(json.dumps(row).encode() + b"\n") for row in OBJECTS),
     "lines.jsonl": OBJECTS,
     "lines.json": OBJECTS,
     "list.json": json.dumps(OBJECTS, indent=1),
@@ -253,7 +253,7 @@ def test_bad_rows_are_named_by_line(read):
         ("a.csv", "no,words\n1,a\0\n2,b\n", "Give --text-column"),
         ("a.csv", "id,text\n", "holds no posts"),
         ("a.csv.gz", gzip.compress(table().encode())[:-12], "cut short"),
-        ("a.csv.zst", zstandard.compress(table().encode())[:-4], "cut short"),
+        ("a.csv.zst", zstd.compress(table().encode())[:-4], "cut short"),
         ("a.parquet", parquet()[:-9], "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.startswith("a.") else "",

@@ -4,11 +4,11 @@ import gzip
 import io
 import tarfile
 import zipfile
+from compression import zstd
 
 import pyarrow
 import pyarrow.parquet
 import xlsxwriter
-import zstandard
 
 MB = 10**6
 DEEP = 200_000
@@ -20,7 +20,7 @@ def packed(piece, times, head=b""):
 
 
 def zstd(piece, times):
-    return zstandard.compress(piece) * times
+    return zstd.compress(piece) * times
 
 
 def zipped(members):

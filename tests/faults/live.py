@@ -152,7 +152,7 @@ class Crowd:
         while True:
             try:
                 reply = session.request(method, f"{self.live.url}/api/v1/{path}", json=body, timeout=120)
-            except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+            except requests.ConnectionError, requests.exceptions.ChunkedEncodingError:
                 self.refusals.add("no answer")
             else:
                 if reply.ok:

@@ -54,7 +54,7 @@ class Team:
         keys = [f"p{next(self._ids)}" for _ in (range(texts) if isinstance(texts, int) else texts)]
         texts = [f"post number {key}" for key in keys] if isinstance(texts, int) else texts
         origin = Origin.objects.create(project=self.project, name="posts")
-        store_posts(origin, post_rows(self.project, map(PostRecord, keys, texts)))
+        store_posts(origin, post_rows(self.project, map(PostRecord, keys, texts, strict=False)))
         return list(Post.objects.filter(origin=origin).order_by("pk"))
 
     def queue(self, texts=1, arm="random", round=None):

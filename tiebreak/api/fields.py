@@ -3,14 +3,13 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from django import forms
 from rest_framework import serializers
 
 Field = serializers.Field[Any, Any, Any, Any]
 Fields = dict[str, Field]
-Form = TypeVar("Form", bound=forms.BaseForm)
 
 LARGEST = 2**53 - 1  # JSON readers keep whole numbers exact up to here
 MOST_ITEMS = 1000
@@ -82,7 +81,7 @@ def _typed(kind: Any, **options: Any) -> Field:
     return made
 
 
-def checked(form: Form) -> Form:
+def checked[Form: forms.BaseForm](form: Form) -> Form:
     if not form.is_valid():
         raise serializers.ValidationError({name: list(map(str, faults)) for name, faults in form.errors.items()})
     return form

@@ -75,7 +75,7 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         try:
             message = URL.sub(r"\1\2", _message(record))
-        except (KeyError, TypeError, ValueError):  # logging would print the arguments
+        except KeyError, TypeError, ValueError:  # logging would print the arguments
             message = f"A message from {record.pathname}, line {record.lineno}"
         if record.exc_info:
             message += "\n" + describe_traceback(record.exc_info[1])

@@ -51,7 +51,7 @@ class Backup:
             self.tables = tables_of(apps_after(self.migrations))
             self.description = describe_backup(self.manifest)
             self._check()
-        except (BadZipFile, EOFError, KeyError, NotImplementedError, TypeError, ValueError, zlib.error):
+        except BadZipFile, EOFError, KeyError, NotImplementedError, TypeError, ValueError, zlib.error:
             raise Refusal(
                 "That file is not a whole Tiebreak backup: it is damaged, cut short or something else."
             ) from None

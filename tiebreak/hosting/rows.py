@@ -43,7 +43,7 @@ def tables_of(apps: Apps) -> dict[str, type[Model]]:
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
-def fields_of(model: type[Model]) -> "list[Field[Any, Any]]":
+def fields_of(model: type[Model]) -> list[Field[Any, Any]]:
     return sorted(model._meta.concrete_fields, key=lambda field: str(field.column))
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -23,7 +23,6 @@ from tiebreak.projects.audit import acting_for
 from tiebreak.projects.models import Project
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 HEARTBEAT_S = 0.5
 QUIET_HEARTBEAT_S = settings.JOB_SILENCE_S / 12  # a job with no news need not write twice a second
@@ -89,7 +88,7 @@ def _succeed(job: Job, result: dict[str, Any]) -> None:
             action()
 
 
-def _outlasting_outages(action: Callable[[], T], for_ever: bool) -> T:
+def _outlasting_outages[T](action: Callable[[], T], for_ever: bool) -> T:
     """A worker waits until the database takes writes again. A command tries one new connection."""
     tries = 0
     while True:
@@ -128,7 +127,7 @@ def _heartbeat(job: Job, progress: Progress) -> Iterator[Callable[[], None]]:
                 if (latest := news()) != told or time.monotonic() - told_at > QUIET_HEARTBEAT_S:
                     publish()
                     told, told_at = latest, time.monotonic()
-            except (DatabaseError, OSError):
+            except DatabaseError, OSError:
                 connection.close()  # the next beat connects anew
         connection.close()
 

@@ -41,7 +41,7 @@ def _acting(actor: Actor) -> Iterator[None]:
 
 
 @contextmanager
-def acting_for(job: "Job") -> Iterator[None]:
+def acting_for(job: Job) -> Iterator[None]:
     """A job acts for whoever started it. In the foreground, that is whoever is acting already."""
     caller = _actor.get()
 

@@ -76,7 +76,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         with self.wrap_database_errors:
             if not self._turnstile:
                 file = f"{self.settings_dict['NAME']}-turnstile"
-                self._turnstile = sqlite3.connect(file, POLL_MS / 1000, isolation_level=None, check_same_thread=False)
+                self._turnstile = sqlite3.connect(
+                    file, timeout=POLL_MS / 1000, isolation_level=None, check_same_thread=False
+                )
                 _poll(partial(self._turnstile.execute, "PRAGMA journal_mode=MEMORY"), deadline)
             _poll(partial(self._turnstile.execute, "BEGIN IMMEDIATE"), deadline)
         try:

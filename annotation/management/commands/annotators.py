@@ -34,6 +34,6 @@ class Command(TiebreakCommand):
             for person in report["annotators"]
         ]
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]) for name, *cells in rows]
         lines += [f"{one['annotator']}. {warning}" for one in report["annotators"] for warning in one["warnings"]]
         return Reply(report, "\n".join(lines))

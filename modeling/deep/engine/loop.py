@@ -79,7 +79,7 @@ class Training:
             progress.step(progress.title, history.steps)
             progress.advance(history.step)
             self._loop(train, dev, history, checkpoint)
-        except (Cancelled, Refusal):
+        except Cancelled, Refusal:
             checkpoint.discard()
             raise
         checkpoint.discard()

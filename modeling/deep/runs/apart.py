@@ -17,7 +17,7 @@ def in_web_process() -> bool:
     return "tiebreak.wsgi" in sys.modules
 
 
-def predict_apart(run_id: int, texts: Sequence[str]) -> "list[Prediction]":
+def predict_apart(run_id: int, texts: Sequence[str]) -> list[Prediction]:
     from joblib.externals.loky import get_reusable_executor
 
     try:
@@ -26,7 +26,7 @@ def predict_apart(run_id: int, texts: Sequence[str]) -> "list[Prediction]":
         raise Refusal("The model's process stopped, perhaps for lack of memory. Try again.") from None
 
 
-def _predict(run_id: int, texts: list[str]) -> "list[Prediction]":
+def _predict(run_id: int, texts: list[str]) -> list[Prediction]:
     import django
     from django.db import connection
 

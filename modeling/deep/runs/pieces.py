@@ -20,7 +20,7 @@ KIND = "deep-piece"
 PUBLISHED_EVERY_S = 2
 
 
-def piece_arguments(experiment: "DeepExperiment", fold: "Fold", names: list[str]) -> dict[str, Any]:
+def piece_arguments(experiment: DeepExperiment, fold: Fold, names: list[str]) -> dict[str, Any]:
     """What sends a piece to the deep queue, and describes it on the page. Nothing for a classical one."""
     from modeling.learning.design import FINAL
     from modeling.learning.experiment import WHOLE
@@ -36,7 +36,7 @@ def piece_arguments(experiment: "DeepExperiment", fold: "Fold", names: list[str]
     return {"kind": KIND, "title": ", ".join(words), "posts": len(experiment.rows(fold)[0]), "final": final}
 
 
-def train_watched(job: Job, experiment: "DeepExperiment", progress: Progress) -> dict[str, Any]:
+def train_watched(job: Job, experiment: DeepExperiment, progress: Progress) -> dict[str, Any]:
     from modeling.learning.experiment import Fold
 
     latest, published_at = job.result and History(**job.result), 0.0

@@ -20,20 +20,20 @@ class Posts:
     texts: list[str]
 
     @classmethod
-    def none(cls) -> "Posts":
+    def none(cls) -> Posts:
         return cls(np.zeros(0, np.int64), [])
 
     @classmethod
-    def joined(cls, parts: Sequence["Posts"]) -> "Posts":
+    def joined(cls, parts: Sequence[Posts]) -> Posts:
         return cls(np.concatenate([part.ids for part in parts]), [text for part in parts for text in part.texts])
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def where(self, mask: Array) -> "Posts":
+    def where(self, mask: Array) -> Posts:
         return Posts(self.ids[mask], [self.texts[row] for row in np.flatnonzero(mask)])
 
-    def latest(self, most: int) -> "Posts":
+    def latest(self, most: int) -> Posts:
         return Posts(self.ids[-most:], self.texts[-most:])
 
 
