@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.safestring import SafeString
+lazy from markdown_it import MarkdownIt
 
 from annotation.models import Guideline, Item, Round
 from tiebreak.errors import Refusal, TooLate
@@ -59,8 +60,6 @@ def publish(project: Project, text: str, change: str, rounds: Iterable[Round], b
 
 def render_markdown(text: str) -> SafeString:
     """HTML in the text stays text, and no image is fetched. Each block takes the direction of its own words."""
-    from markdown_it import MarkdownIt
-
     markdown = MarkdownIt("js-default").disable("image")
     tokens = markdown.parse(text)
     nested = 0

@@ -28,7 +28,7 @@ def protection_of(project: Project) -> Protection:
 
 def assignments_of(project: Project, user: User) -> QuerySet[Assignment]:
     """By a join, PostgreSQL would sort all of them to find the latest."""
-    person = Annotator.objects.filter(project=project, user=user).values("pk")
+    person = Annotator.objects.filter(project=project, user=user).values("pk")[:1]
     return Assignment.objects.filter(annotator=Subquery(person))
 
 

@@ -12,6 +12,7 @@ from collection.models import Post
 from collection.takedown import taken_down, without_quotations
 from tiebreak.projects.archiving import deleting
 from tiebreak.projects.models import Project
+lazy from annotation.scrubbing import remove_project_files
 
 
 @receiver(taken_down)
@@ -61,6 +62,4 @@ def _unquote(rows: QuerySet[Any], field: str, texts: list[str]) -> bool:
 
 @receiver(deleting)
 def _remove_files(project: Project, **kwargs: Any) -> None:
-    from annotation.scrubbing import remove_project_files
-
     remove_project_files(project)

@@ -5,11 +5,10 @@ from django.dispatch import receiver
 from collection.models import Source
 from tiebreak.projects.archiving import archived
 from tiebreak.projects.models import Project
+lazy from collection.sources.control import pause_source
 
 
 @receiver(archived)
 def _pause_sources(project: Project, **kwargs: Any) -> None:
-    from collection.sources.control import pause_source  # this module loads at start-up
-
     for source in list(project.sources.filter(state=Source.State.ACTIVE)):
         pause_source(source)

@@ -5,12 +5,14 @@ from collections.abc import Collection
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
+lazy import numpy as np
 
 from collection.models import MergedText, Post
 from collection.scanning import scan
 from tiebreak.database import among, batches, insert_rows
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
+lazy from collection.text.similarity import BANDS, NearCopies
 
 
 def merged_groups(project_id: int, hashes: Collection[int]) -> dict[int, int]:
@@ -24,10 +26,6 @@ def merge_near_copies(project: Project, posts: QuerySet[Post], progress: Progres
 
     No split changes. Call it outside a transaction; stopping it half way does no harm.
     """
-    import numpy as np
-
-    from collection.text.similarity import BANDS, NearCopies
-
     progress = progress or Progress()
     posts = posts.filter(project=project)
     progress.step("Reading texts for near copies", posts.count())

@@ -13,6 +13,7 @@ from operator import and_
 
 from django.db.models import BinaryField, Func, Max, Q, QuerySet
 from xxhash import xxh3_64_intdigest
+lazy import numpy as np
 
 from collection.models import Post, SearchSegment
 from collection.scanning import NEWEST, PATIENCE_S, Found, scan
@@ -34,8 +35,6 @@ def _chunk_bits(chunk: str) -> bytes:
 
 
 def _segment_bits(blocks: Iterable[Iterable[str]], cache: ChunkCache[bytes]) -> bytes:
-    import numpy as np
-
     slices = np.zeros(BITS, "<u8")
     for number, texts in enumerate(blocks):
         bits = b"".join(map(cache.__getitem__, set(" ".join(texts).split())))
@@ -70,8 +69,6 @@ def forget(post_ids: Sequence[int]) -> None:
     for pk, project in Post.objects.filter(pk__in=post_ids).order_by("pk").values_list("pk", "project"):
         segments = SearchSegment.objects.filter(project=project, last_post__gte=pk).order_by("last_post")
         if segment := segments.select_for_update().first():
-            import numpy as np
-
             block = sum(edge < pk for edge in segment.edges) - 1
             others = Post.objects.filter(
                 project=project, pk__range=(segment.edges[block] + 1, segment.edges[block + 1])

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from collection.models import Pick, Post, Removal, Takedown
 from tiebreak.database import among, batches
+lazy from collection.text.normalise import text_hash
 
 # Sent with `post_ids`, and `asked_for` if by a manager, inside the transaction, so that the apps above can let go.
 taken_down = Signal()
@@ -29,16 +30,14 @@ class Writing(NamedTuple):
 
 def mark_of(text: str, author: str) -> Writing:
     """What a copy must share: the text and, if that is short, the author."""
-    from collection.text.normalise import text_hash  # most commands need none
-
     return Writing(text_hash(text), author if len(text) < DISTINCTIVE else "")
 
 
 def copy_test(marks: Iterable[tuple[int, str]]) -> Callable[[Writing], bool]:
     """Where either author is unknown, they may be the same."""
     authors = defaultdict(set)
-    for text_hash, author in marks:
-        authors[text_hash].add(author)
+    for hashed, author in marks:
+        authors[hashed].add(author)
     return lambda post: (
         post.text_hash in authors and (not post.author or not authors[post.text_hash].isdisjoint(("", post.author)))
     )

@@ -11,12 +11,13 @@ from modeling.deep.runs.folder import forget_embeddings
 from tiebreak.database import batches
 from tiebreak.projects.archiving import deleting
 from tiebreak.projects.models import Project
+lazy from collection.scanning import scan
+lazy from modeling.runs.shelf import INPUTS, RunShelf
+lazy from tiebreak.files import delete_folder
 
 
 @receiver(scrubbing)
 def mark_runs(project: Project, post_ids: list[int], **_: Any) -> None:
-    from modeling.runs.shelf import INPUTS, RunShelf  # this module loads at start-up
-
     labelled = project.posts.exclude(split="")
     if not any(labelled.filter(pk__in=some).exists() for some in batches(post_ids)):
         return
@@ -29,9 +30,6 @@ def mark_runs(project: Project, post_ids: list[int], **_: Any) -> None:
 
 @receiver(deleting)
 def remove_files(project: Project, **_: Any) -> None:
-    from collection.scanning import scan
-    from tiebreak.files import delete_folder
-
     for rows in scan(project.posts.exclude(split=""), size=1000):
         forget_embeddings([pk for (pk,) in rows])
     for run in list(project.runs.values_list("pk", flat=True)):

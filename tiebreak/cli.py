@@ -5,6 +5,10 @@ import gc
 import os
 import sys
 from pathlib import Path
+lazy from importlib.metadata import version
+
+lazy import django
+lazy from django.core.management import execute_from_command_line, get_commands
 
 from tiebreak.home import home_folder
 
@@ -17,8 +21,6 @@ def main() -> None:
         print(_overview())
         return
     if words == ["--version"]:
-        from importlib.metadata import version
-
         print(version("tiebreak"))
         return
     if words[0] == "serve" and "--demo" in words:
@@ -29,9 +31,6 @@ def main() -> None:
         sys.exit(f"Cannot use the data folder {error.filename}: {error.strerror}. Set TIEBREAK_HOME to another.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tiebreak.settings"
     gc.set_threshold(50_000)  # imports and batches of rows make many objects, but hardly any cycles
-    import django
-    from django.core.management import execute_from_command_line, get_commands
-
     django.setup()
     gc.freeze()
     if words[0] not in (*get_commands(), "help"):

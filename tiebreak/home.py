@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 from platformdirs import user_data_path
+lazy from filelock import FileLock
 
 
 def home_folder() -> Path:
@@ -14,8 +15,6 @@ def home_folder() -> Path:
 def secret_key(home: Path) -> str:
     file = home / "secret-key"
     if not file.exists():
-        from filelock import FileLock
-
         with FileLock(home / "prepare.lock"):
             if not file.exists():
                 draft = file.with_suffix(".new")

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from tqdm import tqdm
+
 REDRAW_S = 0.3
 
 
@@ -46,8 +48,6 @@ def on_terminal(progress: Progress | None = None, prefix: str = "") -> Iterator[
     stop = threading.Event()
 
     def draw() -> None:
-        from tqdm import tqdm
-
         while not stop.wait(REDRAW_S):
             title = progress.title
             with tqdm(desc=prefix + title, total=progress.total, initial=progress.done, unit="", leave=False) as bar:

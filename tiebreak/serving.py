@@ -22,6 +22,7 @@ from tiebreak.jobs.models import Job
 from tiebreak.jobs.presence import present
 from tiebreak.jobs.sweeping import Patrol, hand_back, sweep
 from tiebreak.webserver import WebServer
+lazy from tiebreak.jobs.broker import app
 
 log = logging.getLogger(__name__)
 
@@ -127,8 +128,6 @@ def _attempt(task: Callable[..., None], **arguments: object) -> None:
 def _clear_broker(queue: str) -> None:
     """Create the SQLite broker's tables before the workers race to, and clear old messages, which it keeps."""
     if not settings.REDIS_URL:
-        from tiebreak.jobs.broker import app
-
         with app.connection_for_write() as broker:
             broker.default_channel.queue_declare(queue)
             broker.default_channel.queue_purge(queue)

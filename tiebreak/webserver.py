@@ -15,6 +15,9 @@ from typing import Any
 import psutil
 from django.conf import settings
 from django.db import connection
+lazy from granian.constants import Interfaces
+lazy from granian.log import LogLevels
+lazy from granian.server.mp import MPServer, WorkerProcess
 
 from tiebreak.errors import Refusal
 from tiebreak.hosting.logs import log_everything
@@ -60,10 +63,6 @@ class WebServer:
 
 
 def _serve(host: str, port: int, processes: int, forking: bool) -> None:
-    from granian.constants import Interfaces
-    from granian.log import LogLevels
-    from granian.server.mp import MPServer, WorkerProcess
-
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the greeting alone
     if forking:
         WorkerProcess._spawn_method = "fork"  # Granian has no option for it

@@ -18,6 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import krippendorff
+lazy from statsmodels.stats import inter_rater
 
 Array = NDArray[np.float64]
 Fit = tuple[float, Array]  # a coefficient, and how far an item of each pattern pulls it
@@ -44,8 +46,6 @@ def fleiss_kappa(votes: Array, items: Array, library: bool = True) -> Estimate |
     if _classes_used(votes) < 2:
         return None
     if library and _is_small(votes, items) and np.ptp(votes.sum(1)) == 0:
-        from statsmodels.stats import inter_rater
-
         return _estimate(_fleiss, votes, items, inter_rater.fleiss_kappa(_row_per_item(votes, items)))
     return _estimate(_fleiss, votes, items)
 
@@ -55,8 +55,6 @@ def krippendorff_alpha(votes: Array, items: Array, ordinal: bool = False, librar
         return None
     value = None
     if library and _is_small(votes, items):
-        import krippendorff
-
         metric = "ordinal" if ordinal else "nominal"
         value = krippendorff.alpha(value_counts=_row_per_item(votes, items), level_of_measurement=metric)
     return _estimate(partial(_alpha, ordinal=ordinal), votes, items, value)
@@ -82,8 +80,6 @@ def cohen_kappa(table: Array, library: bool = True) -> Estimate | None:
     plain, padded = (_delta_method(_cohen(cells), cells.ravel()) for cells in (table, table + imaginary))
     if not library:
         return _spanning(plain.value, plain, padded, -1)
-    from statsmodels.stats import inter_rater
-
     return _spanning(inter_rater.cohens_kappa(table, return_results=False), plain, padded, -1)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
 
 from annotation.agreement.coefficients import Array
 
@@ -30,8 +31,6 @@ class Model(NamedTuple):
 
 def fit(items: Numbers, people: Numbers, answers: Numbers, smoothing: float = SMOOTHING) -> Model:
     """One entry for each vote; people and answers are numbered from 0. Starts from each item's shares of votes."""
-    from scipy.sparse import csr_array
-
     classes, team = int(answers.max()) + 1, int(people.max()) + 1
     rows, columns = np.unique(items, return_inverse=True)[1], people * classes + answers
     votes = csr_array((np.ones(len(rows)), (rows, columns)), shape=(rows.max() + 1, team * classes))

@@ -6,6 +6,10 @@ from itertools import chain
 from typing import IO, Any
 
 import orjson
+lazy import pyarrow as pa
+lazy from pyarrow.parquet import ParquetWriter
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
 
 from annotation.gold.tables import Table
 from tiebreak.database import batches
@@ -24,8 +28,6 @@ def has_parquet() -> bool:
 def write_parquet(table: Table, file: IO[bytes]) -> None:
     if not has_parquet():
         raise Refusal("Writing Parquet needs an extra: pip install 'tiebreak[parquet]'.")
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetWriter
 
     def arrow(kind: Any) -> Any:
         if isinstance(kind, list):
@@ -50,9 +52,6 @@ def write_parquet(table: Table, file: IO[bytes]) -> None:
 
 def write_workbook(table: Table, file: IO[bytes]) -> None:
     """Text is typed and formatted as text, so Excel neither runs it nor turns it into a number or a date."""
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
     with tempfile.TemporaryDirectory() as scratch:
         book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet, as_text = book.add_worksheet("data"), book.add_format({"num_format": "@", "quote_prefix": True})

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.urls import reverse_lazy
 from django.utils import timezone
@@ -13,9 +13,7 @@ from tiebreak.jobs.kinds import chore, job_kind
 from tiebreak.jobs.lifecycle import start_successor
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
-
-if TYPE_CHECKING:
-    from collection.sampling.choosing import Guide
+lazy from collection.sampling.choosing import Guide
 
 RETRY_AFTER = timedelta(minutes=10)  # for a top-up that failed, or found nothing
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import F, Max, Min, QuerySet
 from django.db.models.functions import Length
@@ -20,9 +20,8 @@ from annotation.tallies import MOST_PAIRED, Kind, votes_in
 from tiebreak.database import consistent_read
 from tiebreak.errors import Refusal
 from tiebreak.projects.models import Project
-
-if TYPE_CHECKING:
-    from annotation.agreement.figures import Comparison
+lazy from annotation.agreement import figures
+lazy from annotation.agreement.figures import Comparison
 
 Figures = dict[str, Any]
 Patterns = list[tuple[Votes, int]]
@@ -33,8 +32,6 @@ MOST_PERIODS = 26
 
 
 def compare(level: Level, patterns: Patterns) -> Comparison:
-    from annotation.agreement.figures import Comparison  # brings NumPy, which start-up does without
-
     return Comparison(level, patterns)
 
 
@@ -143,15 +140,11 @@ def _patterns(rows: list[tuple[Any, ...]]) -> dict[int, Patterns]:
 
 
 def pair_figures(level: Level, labels: PairLabels, library: bool = False) -> dict[tuple[int, int], Figures]:
-    from annotation.agreement import figures
-
     tables = {pair: figures.pair_table(level, counts)[1] for pair, counts in labels.items()}
     return {pair: figures.pair_figures(table, library) for pair, table in tables.items() if table.any()}
 
 
 def pair_matrix(level: Level, labels: Counter[tuple[str, str]]) -> Figures:
-    from annotation.agreement import figures
-
     classes, table = figures.pair_table(level, labels)
     return {"classes": classes, "items": table.astype(int).tolist()}
 

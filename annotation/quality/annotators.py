@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from django.db import connection
 from django.db.models import Case, Q, QuerySet, Value, When
+lazy import numpy as np
 
 from annotation.agreement.levels import Level, level_named
 from annotation.kept import Kept, afresh
@@ -14,6 +15,7 @@ from annotation.queue.enqueue import round_named
 from annotation.schemes.loading import current_version
 from annotation.schemes.tree import Scheme
 from tiebreak.projects.models import Project
+lazy from annotation.agreement import habits
 
 
 def study_votes(rounds: Sequence[Round]) -> QuerySet[Vote]:
@@ -21,10 +23,6 @@ def study_votes(rounds: Sequence[Round]) -> QuerySet[Vote]:
 
 
 def habits_in(votes: QuerySet[Vote], scheme: Scheme, level: Level) -> dict[str, Figures]:
-    import numpy as np
-
-    from annotation.agreement import habits
-
     compared = Q(item__state=Item.State.SETTLED) & ~Q(item__settled_by="single")  # a lone vote is its own outcome
     outcome = Case(When(compared, then="item__label"), default=Value(""))
     query = votes.order_by("created_at", "pk").values_list("item", "annotator", "label", outcome, "seconds").query

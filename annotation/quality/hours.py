@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import connection
 from django.db.models import FloatField, Func, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+lazy import numpy as np
 
 from annotation.gold.tables import Table
 from annotation.models import Annotator, Assignment
 from annotation.quality.agreement import names_in
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
-
-if TYPE_CHECKING:
-    from annotation.agreement.coefficients import Array
+lazy from annotation.agreement.coefficients import Array
 
 KINDS = ("votes", "skips", "adjudications")
 COLUMNS = ("annotator", "date", "hours", "hours_on_screen", *KINDS, "first", "last")
@@ -35,8 +34,6 @@ class Epoch(Func):
 
 def seconds_worked(at: Array, on_screen: Array) -> float:
     """Answers given offline arrive all at once, so a sitting lasts at least as long as its posts were on screen."""
-    import numpy as np
-
     first = np.flatnonzero(np.diff(at, prepend=-np.inf) > LONGEST_PAUSE_S)
     last = np.append(first[1:], len(at)) - 1
     return float(np.maximum(at[last] - at[first] + on_screen[first], np.add.reduceat(on_screen, first)).sum())
@@ -47,8 +44,6 @@ def _actions(person: Annotator) -> Array:
 
     Practice, control and withdrawn votes were work too. Imported votes, which have no guidelines, were not.
     """
-    import numpy as np
-
     votes = person.votes.filter(revision=1, guideline__gt=0)
     skips = person.assignments.filter(state=Assignment.State.SKIPPED, answered_at__isnull=False)
     rows = votes.values_list(Epoch("created_at"), Coalesce("seconds", 0.0), Value(0)).union(

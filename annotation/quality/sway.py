@@ -8,6 +8,7 @@ from operator import itemgetter
 from statistics import fmean
 
 from django.db.models import Count
+lazy from scipy.special import stdtrit
 
 from annotation.agreement.levels import distinct_levels
 from annotation.models import Round, Vote
@@ -70,8 +71,6 @@ def _sway(differences: list[float]) -> Figures:
 def _saving(differences: list[float]) -> Figures:
     if len(differences) < 2:
         return {"seconds_saved": None, "seconds_saved_interval": None}
-    from scipy.special import stdtrit
-
     mean, size = fmean(differences), len(differences)
     half = float(stdtrit(size - 1, 0.975)) * sqrt(sum((each - mean) ** 2 for each in differences) / (size - 1) / size)
     return {"seconds_saved": mean, "seconds_saved_interval": [mean - half, mean + half]}

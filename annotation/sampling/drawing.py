@@ -5,7 +5,7 @@ import random
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -27,9 +27,7 @@ from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
-
-if TYPE_CHECKING:
-    from collection.sampling.choosing import Guide
+lazy from collection.sampling.choosing import Frame, Guide, choose
 
 MOST_TO_GROUP = 30_000  # in a larger pool, queueing everything leaves near copies for the snapshot to find
 PICK_FIELDS = ("post_id", "arm", "terms", "probability", "group_size")
@@ -121,8 +119,6 @@ def _queue_drawn(
     guide: Guide | None,
     progress: Progress,
 ) -> dict[str, Any]:
-    from collection.sampling.choosing import Frame, choose  # NumPy is slow to import
-
     project = sample.project
     taken = project.posts.filter(Exists(Item.objects.filter(post=OuterRef("pk"))))
     drawn = choose(Frame(project, pool, taken, plan, progress), lexicon, sample.seed, guide)

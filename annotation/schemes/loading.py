@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+lazy import yaml
+
 from annotation.models import SchemeVersion
 from annotation.schemes.tree import Scheme
 from tiebreak.errors import Refusal
@@ -20,8 +22,6 @@ KEY_ORDER = ("name", "code", "title", "offensive", "definition", "examples", "qu
 
 def scheme_from_yaml(source: bytes | str) -> Scheme:
     """Every value is read as text, or YAML would take the codes OFF and NO for false, and 1 for a number."""
-    import yaml
-
     if len(source) > LARGEST_FILE:
         raise Refusal(f"A scheme file has at most {LARGEST_FILE:,} bytes.")
     try:
@@ -51,8 +51,6 @@ def _plain(node: Any, allowance: Iterator[int]) -> Any:
 
 
 def scheme_as_yaml(scheme: Scheme) -> str:
-    import yaml
-
     def in_order(data: Any) -> Any:  # PostgreSQL does not keep the order of keys
         if isinstance(data, dict):
             keys = [key for key in KEY_ORDER if key in data] + [key for key in data if key not in KEY_ORDER]

@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from django.utils.translation import get_language
+lazy import yaml
 
 from annotation.schemes.loading import PRESET_FOLDER, preset
 from annotation.schemes.tree import Question, Scheme, prefixes
@@ -11,8 +12,6 @@ from annotation.schemes.tree import Question, Scheme, prefixes
 
 @cache
 def _translations(language: str) -> dict[str, str]:
-    import yaml
-
     folder = PRESET_FOLDER / language
     if not folder.is_dir():
         return {}

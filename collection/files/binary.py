@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache, reduce
 from pathlib import Path
 
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
 from collection.files.grids import TITLE_ROWS, table_from_grid
 from collection.files.opening import HIGHEST_RATIO, check_unpacked
 from collection.files.rows import Reading, Row, Table, has_name
@@ -21,8 +23,6 @@ PARQUET_BATCH = 32  # few, since each row may repeat one huge value
 
 
 def read_workbook(path: Path, name: str, reading: Reading, names: Collection[str], last_column: int) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)

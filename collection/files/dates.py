@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 
+lazy from dateutil.parser import parse
+
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](19|20)\d\d\b")
 _OTHER_DATE = re.compile(r"(19|20)\d\d[./]\d\d?[./]\d|(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?),?[ -](19|20)\d\d")
 
@@ -18,8 +20,6 @@ def is_day_first(values: Iterable[str]) -> bool | None:
 
 @lru_cache(10_000)
 def written_date(text: str, day_first: bool | None) -> datetime | None:
-    from dateutil.parser import parse
-
     numeric = _DAY_AND_MONTH.match(text)
     if (day_first is None if numeric else not _OTHER_DATE.match(text)) or len(text) > 50:
         return None

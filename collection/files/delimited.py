@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import islice
 
+lazy from clevercsv import Detector
+
 from collection.files.grids import HEAD_ROWS, TITLE_ROWS, GridRow
 from collection.files.opening import LONGEST_LINE
 from collection.files.rows import DELIMITERS, MOST_COLUMNS, Rejected, check_width, has_name
@@ -65,8 +67,6 @@ def delimiter_by_shape(lines: Lines, last_column: int) -> str:
 
 
 def _detect(text: str) -> str:
-    from clevercsv import Detector
-
     dialect = Detector().detect(text, delimiters=list(DELIMITERS.values()))
     return dialect.delimiter if dialect and dialect.delimiter and dialect.delimiter in text else ""
 

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import orjson
+lazy import ijson
 
 from collection.files.columns import HEADER_NAMES
 from collection.files.nesting import DEEPEST, MOST_PARTS, Nesting, too_nested
@@ -101,8 +102,6 @@ def _by_column(document: dict[str, Any]) -> list[Cells]:
 
 def _streamed(path: Path, encoding: str, head: str) -> Iterator[Any]:
     """A list, an object keyed by id, or an object around one list."""
-    import ijson
-
     if too_nested(head[:100_000]):
         raise Refusal(f"The file's JSON {NESTED}")
     place = "item" if head.lstrip().startswith("[") else ""

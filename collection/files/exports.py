@@ -9,6 +9,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
+lazy import ijson
+
 from collection.files.nesting import Nesting
 from collection.files.opening import CHUNK, LARGEST_FILE, check_unpacked, open_bytes
 from collection.files.rows import Reading, Rejected, Row, Table, as_text
@@ -91,8 +93,6 @@ def _tables(path: Path, members: list[zipfile.ZipInfo], reading: Reading) -> Ite
 
 def _potato_state(path: Path) -> Iterator[Row]:
     """What Potato keeps for one annotator. Most of it is a log of clicks, so it is not read whole."""
-    import ijson
-
     with open_bytes(path) as file:
         if any(map(Nesting(most_parts=LARGEST_FILE).too_much, iter(lambda: file.read(CHUNK), b""))):
             raise Refusal(f"{POTATO_STATE} is nested far more deeply than Potato writes it.")

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+lazy from charset_normalizer import from_bytes
+
 from tiebreak.errors import Refusal
 
 GB = 10**9
@@ -83,7 +85,7 @@ def _gunzip(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _unzstd(file: IO[bytes]) -> Iterator[bytes]:
-    options = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit dumps need it
+    options: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit dumps need it
     try:
         yield from iter(partial(zstd.ZstdFile(file, options=options).read, CHUNK), b"")
     except EOFError, zstd.ZstdError:
@@ -100,8 +102,6 @@ def encoding_of(path: Path, language: str = "") -> str:
     read = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
     if not wide and 2 * read.count("\ufffd") <= len(read) - len(read.encode("ascii", "ignore")):
         return "utf-8"
-    from charset_normalizer import from_bytes
-
     candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else _windows_pages(sample, language)
     if len(sample) == CHUNK:  # it must not end inside a character
         sample = sample[: sample.rfind(b"\n") // 2 * 2 if wide else sample.rfind(b"\n")] or sample

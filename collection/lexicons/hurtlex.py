@@ -4,6 +4,8 @@ import io
 import os
 import re
 
+lazy import requests
+
 from collection.lexicons.reading import read_lexicon
 from collection.lexicons.terms import Entry
 from tiebreak.errors import Refusal
@@ -53,8 +55,6 @@ def is_hurtlex(entries: list[Entry]) -> bool:
 
 
 def fetch_hurtlex(language: str) -> list[Entry]:
-    import requests
-
     name = f"hurtlex_{language}.tsv"
     url = f"{(os.environ.get('TIEBREAK_HURTLEX_URL') or HOME).rstrip('/')}/{language}/1.2/{name}"
     try:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
+lazy import pycld2
 
 from collection.models import Post
 from collection.sampling.plan import Plan, day
@@ -42,7 +43,5 @@ def _code(tag: str) -> str:
 
 
 def _detected(text: str) -> str:
-    import pycld2
-
     plain = text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
     return str(pycld2.detect(plain, isPlainText=True, bestEffort=True)[2][0][1])

@@ -23,7 +23,7 @@ def by_size(sizes: Numbers, wanted: int, lots: RandomState) -> tuple[Numbers, ND
 
     Drawn with equal chances, a retweet storm would usually be missed, and with it a large part of the pool.
     """
-    rest, certain = lots.permutation(len(sizes)), []
+    rest, certain = lots.permutation(len(sizes)), list[int]()
     wanted = min(wanted, len(sizes))
     while len(rest) and (large := sizes[rest] * wanted >= sizes[rest].sum()).any():
         certain.extend(rest[large])

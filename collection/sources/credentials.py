@@ -1,25 +1,20 @@
 """A source's key: its own, stored encrypted under the secret key, or else the admin's from the environment."""
 
 import base64
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils.crypto import salted_hmac
+lazy from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from collection.models import Source
 from collection.sources import config
 from tiebreak.errors import Refusal
 
-if TYPE_CHECKING:
-    from cryptography.fernet import Fernet
-
 VARIABLES = {"x": "X_TOKEN", "youtube": "YOUTUBE_KEY", "mastodon": "MASTODON_TOKEN"}
 
 
 def _cipher(secret_key: str = "") -> Fernet:
-    from cryptography.fernet import Fernet
-
     key = salted_hmac("source keys", "", secret_key or settings.SECRET_KEY, algorithm="sha256").digest()
     return Fernet(base64.urlsafe_b64encode(key))
 
@@ -30,8 +25,6 @@ def seal(key: str) -> str:
 
 def reseal(old_secret_key: str) -> int:
     """Encrypt under today's secret key what an earlier one encrypted. Returns how many neither of them opens."""
-    from cryptography.fernet import InvalidToken, MultiFernet
-
     ciphers, unreadable = MultiFernet([_cipher(), _cipher(old_secret_key)]), 0
     for pk, sealed in Source.objects.exclude(sealed_key="").values_list("pk", "sealed_key"):
         try:
@@ -44,8 +37,6 @@ def reseal(old_secret_key: str) -> int:
 def key_of(source: Source) -> str:
     if not source.sealed_key:
         return admins_key(source.platform, source.options.get("server", ""))
-    from cryptography.fernet import InvalidToken
-
     try:
         return _cipher().decrypt(source.sealed_key).decode()
     except InvalidToken:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+lazy import pycld2
+
 OLD_CODES = {"iw": "he", "in": "id", "ji": "yi", "jw": "jv", "nb": "no", "fil": "tl", "pes": "fa", "prs": "fa"}
 UNDECIDED = {"un", "und", "xx", "mul"}
 
@@ -47,8 +49,6 @@ def best_tag(tags: Iterable[str], wanted: str = "") -> str:
 
 @cache
 def detectable() -> set[str]:
-    import pycld2
-
     return {primary(code) for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
 
 
@@ -58,8 +58,6 @@ def is_in(language: str, text: str, tag: str, detect: bool) -> bool:
         return False
     if not detect:
         return True
-    import pycld2
-
     sure, _, guesses = pycld2.detect(NOISE.sub(" ", text), isPlainText=True, bestEffort=not tag)
     found = primary(guesses[0][1])
     return found == language or (bool(tag) and not (sure and found))

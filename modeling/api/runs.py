@@ -18,6 +18,7 @@ from tiebreak.api.fields import Switch, choice, like_form, text, whole
 from tiebreak.api.routes import JOB, PAGING, Call, Json, Routes, page_of
 from tiebreak.jobs.models import Job
 from tiebreak.projects.access import Can
+lazy from modeling.deep.runs.download import model_response
 
 routes = Routes("Models")
 MOST_TEXTS = 1000
@@ -93,8 +94,6 @@ def download_predictions(call: Call, pk: int) -> HttpResponseBase:
 @routes.get("runs/<int:pk>/model/", Can.READ, gives=bytes)
 def download_model(call: Call, pk: int) -> HttpResponseBase:
     """A run's fine-tuned models with their cards, as a zip that plain transformers loads once unpacked."""
-    from modeling.deep.runs.download import model_response
-
     return model_response(_finished(call, pk))
 
 

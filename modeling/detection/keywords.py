@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
+lazy import numpy as np
 
 from collection.lexicons.terms import Entry, create_lexicon, distinct_entries
 from collection.models import Lexicon
@@ -11,6 +12,8 @@ from collection.text.matching import Matcher
 from modeling.detection.annotators import feedback
 from modeling.models import Detection, StreamSession
 from tiebreak.errors import Refusal
+lazy from modeling.detection.judging import texts_of
+lazy from modeling.detection.methods.emerging import emerging_keywords
 
 CATEGORY = "emerging"
 LATEST_FLAGS, LATEST_POSTS = 1000, 4000
@@ -23,11 +26,6 @@ def _terms(lexicon: Lexicon | None) -> list[str]:
 
 def offered_keywords(detection: Detection) -> list[dict[str, Any]]:
     """From the examples, the confirmed posts and the latest flags that no annotator has refuted."""
-    import numpy as np
-
-    from modeling.detection.judging import texts_of
-    from modeling.detection.methods.emerging import emerging_keywords
-
     project = detection.project
     latest = detection.sessions.order_by("-number").values_list("scored", flat=True)[: LATEST_POSTS // 100]
     stream = texts_of(np.frombuffer(b"".join(latest), StreamSession.SCORED)["post"][:LATEST_POSTS])

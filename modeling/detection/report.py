@@ -1,9 +1,10 @@
 """What a detection found, and how right it was where there are labels."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import QuerySet
+lazy import numpy as np
 
 from annotation.gold.tables import Table
 from annotation.models import Item
@@ -16,9 +17,8 @@ from modeling.models import Detection, Flag, StreamSession
 from tiebreak.database import among, batches
 from tiebreak.projects.audit import record
 from tiebreak.wording import counted
-
-if TYPE_CHECKING:
-    from modeling.learning.ngrams import Array
+lazy from modeling.detection.methods.base import FLAGGED
+lazy from modeling.learning.ngrams import Array, positions
 
 MEASURES = ("precision", "recall", "f1")
 
@@ -52,11 +52,6 @@ def measures(labelled: int, hits: int, flagged: int, offensive: int) -> dict[str
 
 def evaluate(detection: Detection) -> dict[str, Any]:
     """Each session, all of them together, their mean as the paper takes it, and the flags that went to annotators."""
-    import numpy as np
-
-    from modeling.detection.methods.base import FLAGGED
-    from modeling.learning.ngrams import positions
-
     labelled, offensive = _fair_labels(detection)
     sessions: list[dict[str, Any]] = []
     totals = np.zeros(4, int)
@@ -96,8 +91,6 @@ def _intervals(hits: int, flagged: int, offensive: int) -> dict[str, list[float]
 
 def _fair_labels(detection: Detection) -> tuple[Array, Array]:
     """Sorted post ids, and which are offensive. A model's picks and the examples would flatter a detector."""
-    import numpy as np
-
     project, offensive = detection.project, offensive_labels(detection.project)
     examples = set(detection.examples.values_list("key", "text_hash"))
     namesakes = project.posts.filter(key__in=detection.examples.values("key")).values_list("pk", "key", "text")
@@ -117,9 +110,6 @@ def _sessions(detection: Detection) -> Iterator[StreamSession]:
 
 def score_table(detection: Detection) -> Table:
     """Every post that was judged and is still up, in the order of the stream."""
-    import numpy as np
-
-    from modeling.detection.methods.base import FLAGGED
 
     def rows() -> Iterator[dict[str, Any]]:
         scores = (

@@ -6,12 +6,11 @@ from modeling.jobs.training import run_of
 from tiebreak.jobs.kinds import job_kind
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+lazy from modeling.runs.training import experiment_of
 
 
 @job_kind(pieces.KIND, "Train a deep model on one fold", "deep")
 def train_deep_piece(job: Job, progress: Progress) -> dict[str, Any]:
-    from modeling.runs.training import experiment_of
-
     return pieces.train_watched(job, experiment_of(run_of(job)), progress)
 
 

@@ -10,6 +10,7 @@ from tiebreak.errors import Refusal
 from tiebreak.jobs.kinds import chore, job_kind
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+lazy from modeling.detection.judging import judge_pool, take_turn
 
 chore(launch_turns)
 
@@ -29,15 +30,11 @@ def _finish(detection: Detection) -> dict[str, Any]:
 
 @job_kind("detect", "Detect offensive posts", "training")
 def detect(job: Job, progress: Progress) -> dict[str, Any]:
-    from modeling.detection.judging import judge_pool
-
     judge_pool(detection := _detection_of(job), progress)
     return _finish(detection)
 
 
 @job_kind("detection-turn", "Detect offensive posts in a source", undo=after_lost_turn)
 def turn(job: Job, progress: Progress) -> dict[str, Any]:
-    from modeling.detection.judging import take_turn
-
     more = take_turn(detection := _detection_of(job), progress)
     return _finish(detection) | {"more": more}

@@ -23,14 +23,13 @@ from tiebreak.jobs.lifecycle import keep_result, start_successor
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
+lazy from modeling.loop.guide import guide
 
 FEWEST_NEW, GROWTH = 25, 0.1  # gold labels since the last retraining: at least so many, and this share
 
 
 @job_kind(Plan(model=1).job, "Draw a sample with the model", undo=undo_sample_job)
 def guided_sample(job: Job, progress: Progress) -> dict[str, Any]:
-    from modeling.loop.guide import guide  # NumPy is slow to import
-
     return draw_for(job, progress, guide)
 
 

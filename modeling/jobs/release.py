@@ -13,6 +13,10 @@ from tiebreak.jobs.kinds import job_kind
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.audit import record
+lazy from annotation.gold.packing import zip_folder
+lazy from annotation.gold.releases import ReleaseOptions
+lazy from annotation.gold.snapshots import freeze_snapshot
+lazy from modeling.release.building import build_release
 
 
 def _discard(job: Job) -> None:
@@ -23,8 +27,6 @@ def _discard(job: Job) -> None:
 
 @job_kind("release", "Build a release", undo=_discard)
 def release_job(job: Job, progress: Progress) -> dict[str, Any]:
-    from annotation.gold.snapshots import freeze_snapshot
-
     project = job.project
     release = project.releases.filter(job=job).first()
     if release is None:
@@ -40,10 +42,6 @@ def release_job(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _build(release: Release, options: dict[str, Any], progress: Progress) -> None:
-    from annotation.gold.packing import zip_folder
-    from annotation.gold.releases import ReleaseOptions
-    from modeling.release.building import build_release
-
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file:
         summary = build_release(release.snapshot, ReleaseOptions(**options), Path(folder), progress)["summary"]
         progress.step("Packing")

@@ -12,6 +12,9 @@ from tiebreak.errors import Refusal
 from tiebreak.jobs.kinds import FanOut, job_kind
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+lazy from modeling.learning.experiment import Fold
+lazy from modeling.runs import training
+lazy from modeling.runs.training import experiment_of
 
 
 def run_of(job: Job) -> Run:
@@ -27,8 +30,6 @@ def discard_pieces(job: Job) -> None:
 
 @job_kind("train", "Train models", "training", undo=discard_pieces)
 def train(job: Job, progress: Progress) -> dict[str, Any] | FanOut:
-    from modeling.runs import training
-
     run = run_of(job)
     if job.stage == 0:
         training.prepare_run(run, progress)
@@ -56,9 +57,6 @@ def train(job: Job, progress: Progress) -> dict[str, Any] | FanOut:
 
 @job_kind("train-piece", "Train models on one fold", "training")
 def train_piece(job: Job, progress: Progress) -> dict[str, Any]:
-    from modeling.learning.experiment import Fold
-    from modeling.runs.training import experiment_of
-
     experiment_of(run_of(job)).train(Fold(*job.arguments["fold"]), job.arguments["models"], progress)
     return {}
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+lazy from textblob.en import parser
 
 from modeling.learning.ngrams import Array, Counts, Symbols
 from modeling.learning.profiles import Profile
@@ -123,8 +124,6 @@ def is_english(context: Context) -> bool:
 
 @cache
 def _tagger() -> Any:
-    from textblob.en import parser
-
     return parser
 
 

@@ -21,7 +21,7 @@ def draw_folds(labels: Array, groups: Array, count: int, seed: int) -> Array:
             folds[group] = fold = min(range(count), key=lambda fold: (of_kind[fold], filled[fold]))
             of_kind[fold] += int(sizes[group])
             filled[fold] += int(sizes[group])
-    return folds[group_of]
+    return np.asarray(folds[group_of])
 
 
 def splits(folds: Array) -> Iterator[tuple[Array, Array]]:

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_sample_weight
 from xxhash import xxh3_64_hexdigest
+lazy from imblearn.over_sampling import SMOTE
 
 from modeling.learning.features import FeatureSet
 from modeling.learning.learners import TREES, Linear, dense_if_small
@@ -134,13 +135,11 @@ class TextModel(ClassifierMixin, BaseEstimator):
 
 
 def _smote(matrix: sparse.csr_matrix, y: Array, seed: int) -> tuple[sparse.csr_matrix, Array]:
-    from imblearn.over_sampling import SMOTE
-
     sizes = np.bincount(y)
     grown = np.flatnonzero((sizes > 1) & (sizes < sizes.max()))  # a lone example has no neighbour to lean towards
     if not len(grown):
         return matrix, y
     targets = dict.fromkeys(grown.tolist(), int(sizes.max()))
-    smote = SMOTE(sampling_strategy=targets, k_neighbors=int(min(5, sizes[grown].min() - 1)), random_state=seed)
+    smote = SMOTE(sampling_strategy=targets, k_neighbors=min(5, int(sizes[grown].min()) - 1), random_state=seed)
     matrix, y = smote.fit_resample(matrix, y)
     return matrix, y

@@ -74,7 +74,7 @@ class Symbols:
         return Counts(sparse.vstack([parts.pop(0).select(keys) for _ in range(len(parts))], "csr"), keys)
 
     def _between(self, first: int, last: int) -> Symbols:
-        start, end = np.searchsorted(self.owners, [first, last])
+        start, end = np.searchsorted(self.owners, [first, last]).tolist()
         lengths = np.bincount(self.owners[start:end] - first, minlength=last - first)
         return Symbols(self.items[start:end], self.codes[start:end], lengths.tolist(), self.joiner)
 

@@ -10,6 +10,7 @@ from typing import Literal
 import regex
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from Stemmer import Stemmer
+lazy from ftfy import fix_encoding
 
 from collection.text.tokens import ChunkCache, tokens
 
@@ -39,8 +40,6 @@ class Profile:
 
     def tokenise(self, texts: Sequence[str], language: str) -> list[list[str]]:
         if self.repair:
-            from ftfy import fix_encoding
-
             texts = [text if text.isascii() else fix_encoding(text) for text in texts]
         cut = _cutter(self, language.partition("-")[0]).__getitem__
         return [list(chain.from_iterable(map(cut, text.split()))) for text in texts]

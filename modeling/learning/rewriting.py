@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import regex
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+lazy from symspellpy import SymSpell, Verbosity
 
 from modeling.learning.ngrams import Array
 from modeling.learning.texts import Texts
@@ -34,8 +35,6 @@ class Speller:
         self.dictionary = "\n".join(f"{word} {count}" for word, count in counts.items() if count >= KNOWN_FROM)
 
     def correct(self, texts: Texts) -> Texts:
-        from symspellpy import SymSpell, Verbosity
-
         checker = SymSpell(max_dictionary_edit_distance=1)
         for word, count in map(str.split, self.dictionary.splitlines()):
             checker.create_dictionary_entry(word, int(count))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import regex
 from scipy import sparse
+lazy from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from modeling.learning.features import Measures, corpus_tags, is_english
 from modeling.learning.folds import draw_folds, splits
@@ -70,8 +71,6 @@ class Sentiment(Measures):
 
 @cache
 def _vader() -> Any:
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
     return SentimentIntensityAnalyzer()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from collection.text.matching import Matcher
 from collection.text.tokens import token_line
 from modeling.learning.ngrams import Array, Bags, hashes
 from modeling.learning.profiles import Profile
-
-if TYPE_CHECKING:
-    from modeling.learning.vectors import Vectors
+lazy from modeling.learning.vectors import Vectors
 
 
 @dataclass(frozen=True)

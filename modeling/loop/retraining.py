@@ -2,6 +2,8 @@
 
 from statistics import fmean
 
+lazy from sklearn.metrics import f1_score
+
 from annotation.gold.records import Record
 from annotation.gold.snapshots import gold_records
 from annotation.prelabels import prelabelling_of
@@ -17,8 +19,6 @@ FEWEST_DEV = 10
 
 def dev_score(run: Run, dev: list[Record]) -> float:
     """Macro-F1 of the labels that it would suggest, averaged over the levels that the gold labels reach."""
-    from sklearn.metrics import f1_score
-
     said = [prefixes(prediction.label) for prediction in predict(run, [record["text"] for record in dev])]
     gold = [prefixes(record["label"]) for record in dev]
     scores = []

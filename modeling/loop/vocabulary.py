@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+lazy from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from collection.text.tokens import ChunkCache
 from modeling.learning.ngrams import Array, Symbols
@@ -158,7 +159,5 @@ def _valence(words: list[str], language: str) -> Array:
     """From -4 to 4. There is a list only for English."""
     if language.partition("-")[0] != "en":
         return np.zeros(len(words))
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
     known = SentimentIntensityAnalyzer().lexicon
     return np.array([known.get(word, 0.0) for word in words])

@@ -4,12 +4,11 @@ from django.urls import path
 
 from tiebreak.projects.access import Can, ProjectRequest, project_page
 from tiebreak.projects.models import Project
+lazy from modeling.deep.runs.download import model_response
 
 
 @project_page(Can.READ)
 def download_model(request: ProjectRequest, project: Project, pk: int) -> FileResponse:
-    from modeling.deep.runs.download import model_response
-
     return model_response(get_object_or_404(project.runs, pk=pk))
 
 

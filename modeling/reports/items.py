@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
+lazy import numpy as np
+
 from modeling.models import Run
 from modeling.reports.scores import level_title
 from modeling.reports.tables import Table
 from modeling.runs.shelf import PREDICTIONS, RunShelf
 from tiebreak.errors import Refusal
+lazy from modeling.learning.metrics import macro_f1, paired_test
+lazy from modeling.learning.storage import load_arrays
 
 
 def _arrays(run: Run) -> dict[str, Any]:
-    from modeling.learning.storage import load_arrays
-
     return load_arrays(RunShelf(run)[PREDICTIONS])
 
 
@@ -48,10 +50,6 @@ def _best_answers(run: Run) -> dict[str, dict[str, tuple[str, str, int]]]:
 
 def compare_runs(first: Run, second: Run) -> Table:
     """The best models of both, on the posts that both scored against the same gold class."""
-    import numpy as np
-
-    from modeling.learning.metrics import macro_f1, paired_test
-
     ours, theirs, rows = _best_answers(first), _best_answers(second), []
     for name, mine in ours.items():
         other = theirs.get(name, {})

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.db import transaction
+lazy import numpy as np
 
 from annotation.gold.snapshots import gold_records
 from annotation.importing.labels import NO_ANSWER
@@ -17,9 +17,10 @@ from modeling.models import Run
 from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.spreadsheets import unescape_cell
-
-if TYPE_CHECKING:
-    from modeling.learning.design import Task
+lazy from modeling.learning.design import Design, Task, choose_target, tasks_for
+lazy from modeling.learning.predictor import Answers
+lazy from modeling.learning.report import score_predictions
+lazy from modeling.runs.training import record_results
 
 
 def score_outside(
@@ -34,13 +35,6 @@ def score_outside(
     job: Job | None = None,
 ) -> Run:
     """Score a file of predictions for the snapshot's test posts, and keep the result as a run."""
-    import numpy as np
-
-    from modeling.learning.design import Design, choose_target, tasks_for
-    from modeling.learning.predictor import Answers
-    from modeling.learning.report import score_predictions
-    from modeling.runs.training import record_results
-
     target = choose_target(snapshot.scheme, target, "")
     design = Design(gold_records(snapshot), tasks_for(snapshot.scheme, target))
     if design.fold_count:

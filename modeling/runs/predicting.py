@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -26,9 +26,9 @@ from tiebreak.database import batches
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
-
-if TYPE_CHECKING:
-    from modeling.learning.predictor import Prediction
+lazy from modeling.learning.predictor import Prediction
+lazy from modeling.learning.storage import load_model
+lazy from modeling.runs.context import context_of
 
 BATCH = 5000  # posts in memory at a time
 
@@ -40,9 +40,6 @@ def require_model(run: Run) -> None:
 
 @lru_cache(maxsize=2)
 def _loaded(run: Run, _created: Any) -> Callable[[Sequence[str]], list[Prediction]]:
-    from modeling.learning.storage import load_model
-    from modeling.runs.context import context_of
-
     return partial(load_model(RunShelf(run)[MODEL]).predict, context=context_of(run))
 
 

@@ -4,11 +4,12 @@ import hashlib
 import re
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
+lazy import requests
 
 from modeling.models import Resource
 from modeling.runs.uploads import stash
@@ -17,9 +18,9 @@ from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
 from tiebreak.projects.models import Project
-
-if TYPE_CHECKING:
-    from modeling.learning.vectors import Vectors
+lazy from modeling.learning.resource_files import read_thesaurus, read_vectors
+lazy from modeling.learning.storage import dump_arrays, load_arrays
+lazy from modeling.learning.vectors import Vectors
 
 STAND_IN = "none"  # asks for the stand-in although something is registered
 
@@ -70,9 +71,6 @@ def start_registering(project: Project, user: User, name: str, kind: str, file: 
 def register_resource(
     name: str, kind: str, language: str, path: Path, progress: Progress, member: str = ""
 ) -> Resource:
-    from modeling.learning.resource_files import read_thesaurus, read_vectors
-    from modeling.learning.storage import dump_arrays
-
     require_new_name(name)
     if not re.fullmatch(r"[a-z]{2,3}", language):
         raise Refusal("Give the language as a code of two or three lower-case letters, such as en or fa.")
@@ -88,8 +86,6 @@ def register_resource(
 
 
 def fetch_resource(name: str, progress: Progress) -> Resource:
-    import requests
-
     source = published(name)
     require_new_name(name)
     with tempfile.TemporaryDirectory() as folder:
@@ -133,9 +129,6 @@ def _content(resource: Resource) -> bytes:
 
 
 def load_vectors(resource: Resource) -> Vectors:
-    from modeling.learning.storage import load_arrays
-    from modeling.learning.vectors import Vectors
-
     return Vectors(**load_arrays(_content(resource)))
 
 

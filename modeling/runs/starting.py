@@ -15,6 +15,10 @@ from tiebreak.errors import Refusal
 from tiebreak.jobs.lifecycle import start_job
 from tiebreak.jobs.running import finish_here
 from tiebreak.projects.models import Project
+lazy from modeling.deep.encoders import PRESETS
+lazy from modeling.deep.parts import encoders_of, require_runnable
+lazy from modeling.learning.design import choose_target
+lazy from modeling.learning.recipe import Recipe
 
 MOST_FOLDS = 20
 MOST_SEEDS = 20
@@ -37,11 +41,6 @@ def plan_run(
 
     Only a `trusted` caller, an admin or a command, may point at the server's files or at any model on the hub.
     """
-    from modeling.deep.encoders import PRESETS
-    from modeling.deep.parts import encoders_of, require_runnable
-    from modeling.learning.design import choose_target
-    from modeling.learning.recipe import Recipe
-
     if isinstance(recipe, str) and not trusted and recipe not in built_in():
         raise Refusal(f"There is no recipe “{recipe[:60]}”. Choose from {', '.join(built_in())}.")
     name, data = find_recipe(recipe) if isinstance(recipe, str) else recipe

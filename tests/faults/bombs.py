@@ -19,7 +19,7 @@ def packed(piece, times, head=b""):
     return gzip.compress(head) + gzip.compress(piece, 9) * times
 
 
-def zstd(piece, times):
+def zst(piece, times):
     return zstd.compress(piece) * times
 
 

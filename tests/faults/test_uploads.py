@@ -18,7 +18,7 @@ UNPACKS, NESTED = "unpacks to", "nested"
 
 POSTS = {
     "one-line.csv.gz": (lambda: bombs.packed(b"a" * MB, 10_000), UNPACKS),
-    "blank-lines.csv.zst": (lambda: bombs.zstd(b"\n" * MB, 50_000), UNPACKS),
+    "blank-lines.csv.zst": (lambda: bombs.zst(b"\n" * MB, 50_000), UNPACKS),
     "archive.zip": (lambda: bombs.zipped({"a.jsonl": [b"\n" * MB] * 60}), UNPACKS),
     "repeats.ods": (lambda: bombs.repeating_sheet(MB, 90), UNPACKS),
     "one-string.xlsx": (lambda: bombs.workbook("a" * MB, 3000), UNPACKS),

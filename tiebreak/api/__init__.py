@@ -14,6 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework import authentication, exceptions, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+lazy from rest_framework.views import exception_handler
 
 from tiebreak.errors import Refusal, TooLate
 from tiebreak.projects.tokens import token_owner
@@ -73,8 +74,6 @@ def describe_error(error: Exception, context: dict[str, Any]) -> Response | None
         error = Refusal(" ".join(list(_faults(error.detail))[:10]))
     if isinstance(error, Refusal | SuspiciousOperation):
         return Response({"detail": str(error)}, status=409 if isinstance(error, TooLate) else 400)
-    from rest_framework.views import exception_handler  # which imports this module, through the settings
-
     return exception_handler(error, context)
 
 

@@ -14,6 +14,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.recorder import MigrationRecorder
+lazy from filelock import FileLock
 
 from tiebreak.errors import Refusal
 from tiebreak.files import replacing
@@ -77,8 +78,6 @@ def sole_access() -> Iterator[None]:
             with suppress(DatabaseError):  # a lost connection has let go already
                 connection.cursor().execute("SELECT pg_advisory_unlock(%s)", [LOCK])
     else:
-        from filelock import FileLock
-
         with FileLock(settings.HOME / "prepare.lock"):
             yield
 

@@ -5,6 +5,8 @@ import os
 from celery import Celery
 from django.conf import settings
 
+lazy from tiebreak.jobs.running import run_job
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tiebreak.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
@@ -31,6 +33,4 @@ app.conf.update(
 
 @app.task(name="tiebreak.job")  # type: ignore[untyped-decorator]
 def job_task(job_id: int) -> None:
-    from tiebreak.jobs.running import run_job
-
     run_job(job_id)

@@ -19,6 +19,7 @@ from tiebreak.jobs.models import Job
 from tiebreak.outages import outage_of
 from tiebreak.projects.access import Can
 from tiebreak.projects.models import Project
+lazy from tiebreak.jobs.broker import job_task
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +72,6 @@ def _ring(job: Job) -> None:
 
 
 def _send(job_id: int, queue: str) -> None:
-    from tiebreak.jobs.broker import job_task  # Celery is slow to import, and most commands never ring
-
     try:
         job_task.apply_async((job_id,), queue=queue)
     except Exception as error:

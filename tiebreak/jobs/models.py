@@ -7,6 +7,7 @@ from django.db import models
 from django.urls import reverse
 
 from tiebreak.projects.models import Project, new_salt
+lazy from tiebreak.jobs.presence import has_worker
 
 
 class Installation(models.Model):
@@ -76,8 +77,6 @@ class Job(models.Model):
 
     @property
     def lacks_worker(self) -> bool:
-        from tiebreak.jobs.presence import has_worker
-
         return self.state == self.State.QUEUED and not self.foreground and not has_worker(self.queue)
 
     @property

@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import Count, Min
 from django.utils import timezone
+lazy import redis
 
 from tiebreak.jobs.kinds import QUEUES
 from tiebreak.jobs.models import Job
@@ -71,8 +72,6 @@ def _absences(queues: list[dict[str, Any]], roles: list[str]) -> list[str]:
 
 def _broker_problem() -> str:
     if settings.REDIS_URL:
-        import redis
-
         try:
             with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2) as client:
                 client.ping()

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db.models.functions import Now
+lazy import psutil
 
 from tiebreak.jobs.kinds import QUEUES
 from tiebreak.jobs.lifecycle import as_loaded, interrupt_job, requeue
@@ -78,8 +79,6 @@ def _local_pid(claim: str) -> int | None:
 
 
 def _process_is_gone(claim: str) -> bool:
-    import psutil  # every command sweeps, and few find a job
-
     pid = _local_pid(claim)
     try:
         return pid is not None and psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

@@ -9,6 +9,7 @@ from tiebreak.errors import Refusal
 from tiebreak.jobs.models import Job
 from tiebreak.projects.audit import record
 from tiebreak.projects.models import Project
+lazy from tiebreak.jobs.lifecycle import start_job
 
 archived = Signal()  # sent with `project`, inside the transaction, so that what runs by itself can stop
 deleting = Signal()  # sent with `project` before its rows go, for the files that no FileField points to
@@ -35,8 +36,6 @@ def unarchive(project: Project) -> None:
 @transaction.atomic
 def delete_project(project: Project, typed_name: str, user: User | None = None, foreground: bool = False) -> Job:
     """Nobody can reach the project from now on. The job removes it, and at last its own row."""
-    from tiebreak.jobs.lifecycle import start_job  # this module loads at start-up, for its signals
-
     if typed_name.strip() != project.slug:
         raise Refusal(f"Nothing was deleted. To delete the project, give its short name: {project.slug}")
     _close(project)

@@ -3,21 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
 
 from django.http import HttpRequest, HttpResponseBase
+lazy import psutil
 
 from tiebreak.projects.models import Event, Project
-
-if TYPE_CHECKING:
-    from tiebreak.jobs.models import Job
+lazy from tiebreak.jobs.models import Job
 
 Actor = Callable[[], tuple[str, str]]  # who, and through what; a function, because few requests record anything
 
 
 def _at_the_terminal() -> tuple[str, str]:
-    import psutil
-
     return psutil.Process().username(), "command"
 
 

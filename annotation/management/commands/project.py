@@ -14,6 +14,7 @@ from tiebreak.jobs.models import Job
 from tiebreak.projects.access import project_named
 from tiebreak.projects.archiving import archive, delete_project, unarchive
 from tiebreak.projects.models import Project
+lazy from tiebreak.jobs.running import finish_here
 
 
 class Command(TiebreakCommand):
@@ -66,8 +67,6 @@ def _line(row: Any) -> str:
 
 
 def _delete(slug: str, typed: str | None) -> Reply:
-    from tiebreak.jobs.running import finish_here
-
     project = Project.objects.filter(slug=slug).first() or project_named(slug)
     if typed is None:
         if not sys.stdin.isatty():

@@ -33,7 +33,7 @@ def extract(positives: sparse.csr_matrix, session: sparse.csr_matrix, has_keywor
     verdicts = np.where(leaning > max((positives @ direction).mean(), 0), POSITIVE, UNDECIDED)
     if reliable.any():
         verdicts[reliable | (leaning < leaning[reliable].mean())] = NEGATIVE
-    return verdicts
+    return np.asarray(verdicts)
 
 
 def _centre(posts: sparse.csr_matrix) -> Array:

@@ -8,6 +8,7 @@ from modeling.runs.starting import run_numbered
 from tiebreak.commands import Reply, TiebreakCommand, positive
 from tiebreak.files import replacing
 from tiebreak.projects.access import project_named
+lazy from modeling.deep.runs.download import write_models
 
 
 class Command(TiebreakCommand):
@@ -17,8 +18,6 @@ class Command(TiebreakCommand):
         parser.add_argument("--run", type=positive, metavar="ID", help="default: the active run")
 
     def run(self, **options: Any) -> Reply:
-        from modeling.deep.runs.download import write_models
-
         run, out = run_numbered(project_named(options["slug"], even_archived=True), options["run"]), options["out"]
         with replacing(out) as file:
             folders = write_models(run, file)

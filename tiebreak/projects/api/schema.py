@@ -1,4 +1,5 @@
 from tiebreak.api.routes import Call, Json, Routes
+lazy from tiebreak.api.openapi import api_schema
 
 routes = Routes("Schema")
 
@@ -6,8 +7,6 @@ routes = Routes("Schema")
 @routes.get("/schema/", None, gives=Json)
 def read_schema(call: Call) -> Json:
     """This description, as OpenAPI."""
-    from tiebreak.api.openapi import api_schema
-
     return api_schema()
 
 

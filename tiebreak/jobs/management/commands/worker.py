@@ -11,6 +11,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+lazy from celery import signals
+lazy from celery.apps import worker
+lazy from celery.exceptions import SecurityWarning
+lazy from kombu.transport import sqlalchemy
 
 from tiebreak.commands import TiebreakCommand
 from tiebreak.errors import Refusal
@@ -19,6 +23,7 @@ from tiebreak.jobs.kinds import QUEUES
 from tiebreak.jobs.models import Job
 from tiebreak.jobs.presence import leave, present
 from tiebreak.jobs.sweeping import hand_back
+lazy from tiebreak.jobs.broker import app
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +40,6 @@ class Command(TiebreakCommand):
             if not settings.REDIS_URL and not settings.BROKER_FILE.exists():
                 raise Refusal("A worker needs REDIS_URL, unless it shares the server's data folder.")
             default_storage.listdir("uploads")  # with wrong credentials, it would take jobs only to fail them
-
-        from celery import signals
-        from celery.apps import worker
-        from celery.exceptions import SecurityWarning
-        from kombu.transport import sqlalchemy
-
-        from tiebreak.jobs.broker import app
 
         warnings.simplefilter("ignore", SecurityWarning)  # it is about pickles, and messages hold only a number
         worker.safe_say = lambda *_, **__: None  # Ctrl-C needs no remark from each worker
