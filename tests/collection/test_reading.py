@@ -71,7 +71,7 @@ FORMS = {
     "semicolons.csv": "sep=;\n" + table(delimiter=";"),
     "tabs.csv": table(delimiter="\t"),
     "all-quoted.tsv": table(delimiter="\t", quoting=csv.QUOTE_ALL),
-    "trailing-tab.tsv": table(delimiter="\t", lineterminator="\t\n"),
+    "trailing-tab.tsv": table(delimiter="\t", lineterminator="\r\n").replace("\r\n", "\t\n"),
     "blank-rows.csv": "\n" + table(lineterminator="\n\n,\n"),
     "title.csv": "Posts of March,\nExported:,today\n\n" + table(),
     "title-like-a-name.csv": "Comment\n" + table(),

@@ -2,6 +2,7 @@
 
 import html
 import re
+import resource
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
@@ -45,7 +46,7 @@ def live(tmp_path_factory):
 @contextmanager
 def capped(process):
     """The kernel enforces both caps. The process must live to tell why it refuses."""
-    unlimited = psutil.RLIM_INFINITY
+    unlimited = resource.RLIM_INFINITY
     process.rlimit(psutil.RLIMIT_CORE, (0, 0))
     process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + MEMORY, unlimited))
     process.rlimit(psutil.RLIMIT_CPU, (int(sum(process.cpu_times()[:2])) + CPU_SECONDS, unlimited))
