@@ -72,7 +72,7 @@ FORMS = {
     "tabs.csv": table(delimiter="\t"),
     "all-quoted.tsv": table(delimiter="\t", quoting=csv.QUOTE_ALL),
     "trailing-tab.tsv": table(delimiter="\t", lineterminator="\r\n").replace("\r\n", "\t\n"),
-    "blank-rows.csv": "\n" + table(lineterminator="\n\n,\n"),
+    "blank-rows.csv": "\n" + table(lineterminator="\r\n").replace("\r\n", "\n\n,\n"),
     "title.csv": "Posts of March,\nExported:,today\n\n" + table(),
     "title-like-a-name.csv": "Comment\n" + table(),
     "title-with-a-name.csv": "Posts, text, March\n" + table(),
