@@ -14,6 +14,7 @@ from multiprocessing.process import BaseProcess
 import psutil
 from django.conf import settings
 from django.db import DatabaseError, connection
+lazy from sqlalchemy.exc import IntegrityError
 
 from tiebreak.errors import Refusal
 from tiebreak.hosting.upgrading import discard_copies
@@ -128,6 +129,6 @@ def _attempt(task: Callable[..., None], **arguments: object) -> None:
 def _clear_broker(queue: str) -> None:
     """Create the SQLite broker's tables before the workers race to, and clear old messages, which it keeps."""
     if not settings.REDIS_URL:
-        with app.connection_for_write() as broker:
+        with app.connection_for_write() as broker, suppress(IntegrityError):  # a page has just made this queue
             broker.default_channel.queue_declare(queue)
             broker.default_channel.queue_purge(queue)

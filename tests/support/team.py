@@ -3,7 +3,6 @@
 import io
 import json
 import random
-from itertools import count
 
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -37,7 +36,7 @@ class Team:
         self.researcher = self.join("researcher", "researcher")
         self.adjudicator = self.join("adjudicator", "adjudicator")
         self.annotators = [self.join(f"annotator{n}") for n in range(3)]
-        self._ids = count()
+        self._ids = iter(range(10**9))  # unlike `count`, it can be pickled
 
     def join(self, name, role="annotator"):
         user = User.objects.create(username=name if self.slug == "study" else f"{self.slug}-{name}")
