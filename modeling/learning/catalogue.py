@@ -62,8 +62,8 @@ def read_recipe(content: bytes) -> RecipeData:
     base = find_recipe(parent)[1]
     if isinstance(data.get("defaults"), dict):
         data["defaults"] = base.get("defaults", {}) | data["defaults"]
-    if isinstance(data.get("more_models"), dict):
-        data["models"] = base["models"] | data.pop("more_models")
+    if isinstance(data.get("more_models"), dict) and isinstance(models := data.get("models", base["models"]), dict):
+        data["models"] = models | data.pop("more_models")
     return base | {"paper": "", "description": ""} | data
 
 

@@ -219,3 +219,9 @@ def test_stand_ins_are_named():
 def test_a_bad_recipe_is_refused_by_cause(text, message):
     with pytest.raises(Refusal, match=message):
         Recipe(read_recipe(text.encode()), "en")
+
+
+def test_more_models_add_to_the_recipes_own_models():
+    model = "{learner: svm, features: [word]}"
+    text = f"extends: quick\nmodels: {{first: {model}}}\nmore_models: {{second: {model}}}"
+    assert list(Recipe(read_recipe(text.encode()), "en").models) == ["first", "second"]
