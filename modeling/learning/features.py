@@ -1,8 +1,7 @@
 """Feature sets: transformers from texts to sparse rows. N-grams are here, and the base of the dense sets."""
 
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -122,14 +121,9 @@ def is_english(context: Context) -> bool:
     return context.language.partition("-")[0] == "en"
 
 
-@cache
-def _tagger() -> Any:
-    return parser
-
-
 def corpus_tags(X: Texts, profile: Profile) -> list[list[list[str]]]:
     """[word, Penn Treebank tag] for each word of each text of the corpus; nothing outside English."""
     if not is_english(X.context):
         return [[] for _ in X.corpus]
     whole_words = replace(profile, stem=False, stop_words="keep")
-    return [_tagger().find_tags(tokens) for tokens in X.corpus_tokens(whole_words)]
+    return [parser.find_tags(tokens) for tokens in X.corpus_tokens(whole_words)]

@@ -122,13 +122,10 @@ class Orientation(Measures):
         return keys, np.log2(inside / share) - np.log2(outside / (1 - share))
 
     def _terms(self, X: Texts) -> list[Counts]:
-        def words() -> Counts:
-            return Symbols.words(X.corpus_tokens(self.profile)).count(1, 1)
-
         def phrases() -> Counts:
             return Symbols.words([_phrases(post) for post in corpus_tags(X, self.profile)]).count(1, 1)
 
-        return [X.per_text(("word", 1, 1, self.profile), words), X.per_text(("phrases", self.profile), phrases)]
+        return [X.word_counts(self.profile), X.per_text(("phrases", self.profile), phrases)]
 
 
 def _phrases(tagged: list[list[str]]) -> list[str]:

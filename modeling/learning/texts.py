@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from collection.text.matching import Matcher
+from collection.text.normalise import keeps_accents
 from collection.text.tokens import token_line
-from modeling.learning.ngrams import Array, Bags, hashes
+from modeling.learning.ngrams import Array, Bags, Counts, Symbols, hashes
 from modeling.learning.profiles import Profile
 lazy from modeling.learning.vectors import Vectors
 
@@ -37,11 +38,12 @@ class Context:
 
     @cached_property
     def _matching(self) -> tuple[Matcher, Array]:
-        matcher = Matcher(chain.from_iterable(self.lexicons.values()))
-        numbers = {token_line(term): number for number, term in enumerate(matcher.terms)}
+        matcher = Matcher(chain.from_iterable(self.lexicons.values()), self.language)
+        spell = partial(token_line, accents=keeps_accents(self.language))
+        numbers = {spell(term): number for number, term in enumerate(matcher.terms)}
         categories = np.zeros((len(numbers), len(self.lexicons)), bool)
         for column, terms in enumerate(self.lexicons.values()):
-            categories[[numbers[line] for line in map(token_line, terms) if line in numbers], column] = True
+            categories[[numbers[line] for line in map(spell, terms) if line in numbers], column] = True
         return matcher, categories
 
 
@@ -85,6 +87,13 @@ class Texts:
     def tokens(self, profile: Profile) -> list[list[str]]:
         tokens = self.corpus_tokens(profile)
         return [tokens[row] for row in self.rows]
+
+    def word_counts(self, profile: Profile) -> Counts:
+        """Kept under the same key as a feature set's word 1-grams, so that they are counted once."""
+        counts: Counts = self.per_text(
+            ("word", 1, 1, profile), lambda: Symbols.words(self.corpus_tokens(profile)).count(1, 1)
+        )
+        return counts
 
     def corpus_bags(self, profile: Profile, low: int, high: int) -> Bags:
         key = "bags", profile, low, high

@@ -75,8 +75,7 @@ class MeanVectors(Measures):
         return self.measure(X)
 
     def measure(self, X: Texts) -> Array:
-        profile = replace(self.profile, stem=False)
-        words = X.per_text(("word", 1, 1, profile), lambda: Symbols.words(X.corpus_tokens(profile)).count(1, 1))
+        words = X.word_counts(replace(self.profile, stem=False))
         if self.own_:
             return self.own_.mean(words)
         if not X.context.vectors:

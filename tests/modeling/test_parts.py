@@ -165,3 +165,8 @@ def test_storage_refuses_pickles_and_foreign_classes():
 def test_storing_and_loading_a_model_leave_torch_alone():
     code = "from modeling.learning.storage import *; print(load_model(dump_model([1])), 'torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[1] False\n"
+
+
+def test_lexicon_counts_tell_vietnamese_accents_apart():
+    context = Context("vi", {"animals": ["chó"], "verbs": ["cho"]})
+    assert context.count_terms(["con chó", "cho tôi"]).tolist() == [[1, 0], [0, 1]]
