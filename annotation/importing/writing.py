@@ -88,6 +88,8 @@ class Writer:
                 before[post]["item"] = {name: getattr(item, name) for name in ("id", "ruling", "ruled_by", "seats")}
                 votes += self._amend_item(ledger, judged[post], gold.get(post, item.label))
             Vote.objects.bulk_create(votes)
+        voted = {vote.item_id for vote in votes}
+        self.report.unsettled += sum(one.item.state != Item.State.SETTLED for one in ledgers if one.item.pk in voted)
         rows = [(post, orjson.dumps(state).decode()) for post, state in before.items()]
         insert_rows(Amendment, ("post_id", "before"), rows, origin_id=self.origin.pk)
 

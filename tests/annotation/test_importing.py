@@ -325,3 +325,11 @@ def test_only_x_ids_are_marked_as_such(load):
     load(tweet)
     load(tweet, "--id-prefix=old-")
     assert list(Origin.objects.order_by("pk").values_list("platform", flat=True)) == ["x", "x-file"]
+
+
+def test_the_report_counts_queued_posts_that_imported_votes_leave_unsettled(load):
+    posts = [{"id": "tied", "text": "one"}, {"id": "agreed", "text": "two"}, {"id": "unvoted", "text": "three"}]
+    load(posts)
+    command("sample", "study", "--all")
+    report = load([posts[0] | {"votes": votes("NOT", "OFF/UNT")}, posts[1] | {"votes": votes("NOT", "NOT")}])
+    assert (report["votes"], report["unsettled"]) == (4, 1)
