@@ -101,7 +101,7 @@ def _fasttext_entries(path: Path) -> Iterator[tuple[str, Array]]:
 
         model = fasttext.load_model(str(path))
     except ImportError:
-        raise Refusal("A fastText .bin file needs `pip install tiebreak[fasttext]`. Its .vec file does not.") from None
+        raise Refusal("A fastText .bin file needs the extra `fasttext`. Its .vec file does not.") from None
     except ValueError:
         raise Refusal("fastText cannot read the file. If it is packed, unpack it first.") from None
     return ((word, model.get_word_vector(word)) for word in model.get_words(on_unicode_error="replace"))

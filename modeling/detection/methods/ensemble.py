@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.linear_model import LogisticRegression
 
-from modeling.detection.methods.base import Fetch, Posts, State
+from modeling.detection.methods.base import FLAGGED, Fetch, Posts, State
 from modeling.detection.methods.extraction import POSITIVE, UNDECIDED, extract
 from modeling.detection.methods.terms import COLUMNS, TermDetector
 from modeling.learning.learners import Linear
@@ -34,7 +34,7 @@ class Window(TermDetector):
         self.extracted = [*self.extracted, (session.where(decided), verdicts[decided] == POSITIVE)][-self.width :]
         scores = special.expit(self.classify(rows))
         scores[decided] = (scores[decided] * 0.999 + (verdicts[decided] == POSITIVE)) / 2  # on the verdict's side
-        self.detected = Posts.joined([self.detected, session.where(scores >= 0.5)]).latest(MOST_DETECTED)
+        self.detected = Posts.joined([self.detected, session.where(scores >= FLAGGED)]).latest(MOST_DETECTED)
         return np.asarray(scores)
 
     def _positives(self) -> list[str]:
