@@ -1,7 +1,8 @@
+import argparse
 import re
 from pathlib import Path
 
-from django.core.management import get_commands
+from django.core.management import get_commands, load_command_class
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -21,6 +22,42 @@ def test_every_setting_is_documented():
     ]
     names = {name for file in files for name in re.findall(r'"(TIEBREAK_[A-Z_]+)"', file.read_text(encoding="utf-8"))}
     assert {name for name in names if name not in MANUAL} == {"TIEBREAK_DEMO"}  # only `serve --demo` sets it
+
+
+def test_every_anchor_names_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page.parent / file if file else page, anchor)
+        for page in PAGES
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    assert [(page.name, anchor) for page, anchor in links if anchor not in anchors(page)] == []
+
+
+def test_every_command_line_in_the_manual_uses_real_options():
+    lines = re.findall(r"(?:^ *|`)tiebreak ([a-z]+)( [^`#\n]*)", MANUAL, re.MULTILINE)
+    assert {name for name, _ in lines} <= get_commands().keys()
+    unknown = [
+        (name, option)
+        for name, rest in lines
+        for option in re.findall(r"--[a-z-]+", rest)
+        if option not in options_of(load_command_class(get_commands()[name], name).create_parser("tiebreak", name))
+    ]
+    assert len(lines) > 50
+    assert unknown == []
+
+
+def options_of(parser):
+    found = set()
+    for action in parser._actions:
+        found.update(action.option_strings)
+        if isinstance(action, argparse._SubParsersAction):  # its actions, such as `add` in `member add`
+            found.update(*map(options_of, action.choices.values()))
+    return found
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
