@@ -23,6 +23,7 @@ from tiebreak.projects.models import Project
 
 BLOCK, BLOCKS, BITS = 64, 64, 16384
 SEGMENT = BLOCK * BLOCKS
+AT_ONCE = 256  # posts read between two looks at the clock
 
 
 def _bits(token: str) -> tuple[int, int, int]:
@@ -88,20 +89,20 @@ def phrases_in(query: str) -> list[str]:
 def search(project: Project, posts: QuerySet[Post], phrases: Sequence[str], count: int, before: int = NEWEST) -> Found:
     """Up to `count` of these posts. A search that takes long returns what it has, and where to go on."""
     lines, found = [token_line(phrase) for phrase in phrases], []
-    deadline = time.monotonic() + PATIENCE_S
+    deadline, start = time.monotonic() + PATIENCE_S, before
     for stretches, lowest in _worth_reading(project, "".join(lines).split(), before):
-        while rows := list(posts.filter(stretches, pk__lt=before).order_by("-pk").values_list("pk", "text")[:1024]):
+        while rows := list(posts.filter(stretches, pk__lt=before).order_by("-pk").values_list("pk", "text")[:AT_ONCE]):
             for before, text in rows:
                 line = token_line(text)
                 if all(wanted in line for wanted in lines):
                     found.append(before)
                     if len(found) == count:
                         return Found(found, before)
-            if len(rows) < 1024:
+            if len(rows) < AT_ONCE:
                 break
             if time.monotonic() > deadline:
                 return Found(found, before)
-        if 1 < lowest < before and time.monotonic() > deadline:
+        if 1 < lowest < start and time.monotonic() > deadline:
             return Found(found, lowest)
     return Found(found, None)
 

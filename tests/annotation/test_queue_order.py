@@ -9,6 +9,7 @@ from annotation.queue import lanes
 from annotation.queue.claiming import LONGEST_STREAK, claim
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import cast_vote
+from tests.support.effort import effort
 from tests.support.rules import IND, let_leases_run_out, prelabel
 from tests.support.tallies import add_votes
 
@@ -81,23 +82,6 @@ def test_who_has_seen_the_prelabel_never_gets_the_blind_seat(team):
     assert claim(team.project, a, 1) == []
     cast_vote(seen, "NOT")
     assert Vote.objects.get().kind == "extra"
-
-
-def effort(action):
-    """The database's work: steps of SQLite's machine, or the rows that PostgreSQL reads from the big tables."""
-    if connection.vendor == "sqlite":
-        steps = []
-        connection.connection.set_progress_handler(lambda: steps.append(1), 1)
-        action()
-        connection.connection.set_progress_handler(None, 1)
-        return len(steps)
-    read = """SELECT SUM(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
-              WHERE relname ~ '^(annotation_(item|vote|assignment)|item_by|assignment_by|one_|once_|numbered_)'"""
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE annotation_item, annotation_vote, annotation_assignment")
-        before = cursor.execute(read).fetchone()[0]
-        action()
-        return int(cursor.execute(read).fetchone()[0] - before)
 
 
 def test_handing_out_work_does_not_grow_for_someone_far_ahead(team):

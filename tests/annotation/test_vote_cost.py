@@ -10,6 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.models import Round
+from tests.support.effort import effort
+from tests.support.simulated import simulate
 from tiebreak.projects.models import Member, Token
 from tiebreak.projects.tokens import issue_token
 
@@ -61,6 +63,19 @@ def test_a_cycle_makes_the_same_few_queries_in_a_project_of_any_size(team, monke
         team.join(f"late{number}")
     monkeypatch.setattr(SQLCompiler, "__init__", lambda *_, **__: pytest.fail("A query was built again."))
     assert [cycle(one, screen=screen), cycle(other, screen=screen)] == [first, second]
+
+
+def test_the_screen_reads_no_more_for_someone_with_ten_times_the_votes(team):
+    client, efforts = by_session(team, team.annotators[0]), []
+
+    def open_the_screen():
+        assert len(client.get("/api/v1/projects/study/history/").json()["assignments"]) == 20
+        cycle(client, screen=True)
+
+    for size in (600, 5400):
+        simulate(team.round, size, [*team.annotators, team.adjudicator], labelled=0.9)
+        efforts.append(effort(open_the_screen))
+    assert 0 < efforts[1] < 1.5 * efforts[0]
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,9 @@ def test_the_index_finds_what_reading_finds_and_forgets_a_takedown(team, monkeyp
     for word in ("k5", "63", "64", "4095", "4096", "absent"):
         assert browse(client, q=word) == [text for text in reversed(texts) if word in text.split()]
 
+    older = search.search(team.project, team.project.posts.all(), ["k5"], 50, posts[search.SEGMENT].pk)
+    assert len(older.ids) == (6 if patience else 1)  # out of time, it stops after one block
+
     take_down([posts[64].pk])
     after_takedown = bytes(SearchSegment.objects.get().bits)
     SearchSegment.objects.all().delete()
