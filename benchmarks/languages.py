@@ -8,7 +8,7 @@ from pathlib import Path
 
 from collection.files.posts import read_posts
 from collection.records import PostRecord
-from collection.sources.languages import is_in
+from collection.text.languages import is_in
 
 CORPORA = [
     ("PHATE (Persian)", "fa", "phate/test_simple.csv", "text"),

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from collection.records import PostRecord, parse_time
+from collection.text.languages import OLD_CODES
 
 Payload = Mapping[str, Any]
 
@@ -68,7 +69,7 @@ def _unescape(text: str) -> str:
 def _language(tweet: Payload) -> str:
     code = tweet.get("lang") or ""
     undetermined = code in ("und", "zxx", "art", "qam", "qct", "qht", "qme", "qst")  # only tags, links or emoji
-    return "" if undetermined else {"in": "id", "iw": "he"}.get(code, code)
+    return "" if undetermined else OLD_CODES.get(code, code)
 
 
 def _time(tweet: Payload) -> datetime | None:

@@ -13,7 +13,7 @@ lazy from xlsxwriter.exceptions import FileCreateError
 
 from annotation.gold.tables import Table
 from tiebreak.database import batches
-from tiebreak.errors import Refusal
+from tiebreak.errors import Refusal, needs_extra
 
 ROW_GROUP = 10_000
 MOST_SHEET_ROWS = 1_048_575  # below the header
@@ -27,7 +27,7 @@ def has_parquet() -> bool:
 
 def write_parquet(table: Table, file: IO[bytes]) -> None:
     if not has_parquet():
-        raise Refusal("Writing Parquet needs an extra: pip install 'tiebreak[parquet]'.")
+        raise Refusal(needs_extra("Writing Parquet", "parquet"))
 
     def arrow(kind: Any) -> Any:
         if isinstance(kind, list):

@@ -2,8 +2,9 @@
 
 from annotation.importing.entries import Entry, Layout
 from annotation.importing.judgements import MOST_VOTES
-from annotation.importing.labels import deeper, shown
+from annotation.importing.labels import shown
 from annotation.importing.report import Report
+from annotation.schemes.tree import deeper
 from collection.files.rows import BadRow, DoubtfulRow
 from collection.models import Post
 from collection.records import PostRecord, storable

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from annotation.schemes.tree import Scheme
+from annotation.schemes.tree import Scheme, deeper
 from collection.files.rows import DoubtfulRow
 from tiebreak.errors import Refusal
 
@@ -14,12 +14,6 @@ NO_ANSWER = {"", "null", "na", "n/a", "#n/a", "none", "nan", "-"}
 
 class UnknownLabel(DoubtfulRow):
     pass
-
-
-def deeper(one: str, other: str) -> str | None:
-    """The longer of two paths, or None if they part ways."""
-    short, long = sorted((one, other), key=len)
-    return long if not short or f"{long}/".startswith(f"{short}/") else None
 
 
 def shown(value: str) -> str:

@@ -8,11 +8,11 @@ from django.db import transaction
 
 from annotation.importing.entries import Entry
 from annotation.importing.items import ItemMaker, Mould
-from annotation.importing.labels import deeper
 from annotation.importing.report import Report
 from annotation.models import Item, Round, SchemeVersion, Vote
 from annotation.queue.ledger import Ledger, editing
 from annotation.queue.pacing import edit_batches
+from annotation.schemes.tree import agree
 from collection.files.rows import BadRow
 from collection.models import Amendment, Origin, Post, Split
 from collection.posts import Fate, post_rows, store_posts
@@ -109,7 +109,7 @@ class Writer:
         )
 
     def _agrees(self, entry: Entry, label: str) -> bool:
-        if deeper(label, entry.label) is None:
+        if not agree(label, entry.label):
             self._reject(entry, f"Its post has the label {label}, not {entry.label}.")
             return False
         return True

@@ -4,6 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.models.study import Round
+from annotation.schemes.tree import agree
 from collection.models import Post
 from collection.sampling.plan import DETECTION
 from tiebreak.projects.models import Project
@@ -169,7 +170,7 @@ class KnownAnswer(models.Model):
 
     def accepts(self, label: str) -> bool:
         """Either may stop short of the other, as after the scheme has gained a level."""
-        return all(ours == theirs for ours, theirs in zip(self.label.split("/"), label.split("/"), strict=False))
+        return agree(self.label, label)
 
 
 class Prelabel(models.Model):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation.importing.labels import LabelReader, deeper, shown
+from annotation.importing.labels import LabelReader, shown
 from annotation.schemes.loading import scheme_of
-from annotation.schemes.tree import Scheme
+from annotation.schemes.tree import Scheme, deeper
 from collection.files.posts import read_posts
 from collection.files.rows import Reading, Rejected, as_text, plain_name
 from collection.records import PostRecord

@@ -116,6 +116,17 @@ def prefixes(path: str) -> list[str]:
     return ["/".join(codes[: length + 1]) for length in range(len(codes))]
 
 
+def deeper(one: str, other: str) -> str | None:
+    """The longer of two paths, or None if they part ways."""
+    short, long = sorted((one, other), key=len)
+    return long if not short or f"{long}/".startswith(f"{short}/") else None
+
+
+def agree(one: str, other: str) -> bool:
+    """A label that stops short of another does not contradict it."""
+    return deeper(one, other) is not None
+
+
 def _question(data: Any, path: str, allowance: Iterator[int]) -> Question:
     place = f"The question after {path}" if path else "The scheme"
     if not isinstance(data, dict) or not _text(data, "question", place).strip():

@@ -14,7 +14,7 @@ lazy from python_calamine import CalamineError, CalamineWorkbook
 from collection.files.grids import TITLE_ROWS, table_from_grid
 from collection.files.opening import HIGHEST_RATIO, check_unpacked
 from collection.files.rows import Reading, Row, Table, has_name
-from tiebreak.errors import Refusal
+from tiebreak.errors import Refusal, needs_extra
 
 LARGEST_WORKBOOK = 10**9  # unpacked; a sheet is held in memory, and has at most 1,048,576 rows
 MOST_CELLS = 50_000_000
@@ -86,7 +86,7 @@ def parquet_rows(path: Path) -> Iterator[Row]:
         import pyarrow
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        raise Refusal("Reading Parquet needs an extra: pip install 'tiebreak[parquet]'.") from None
+        raise Refusal(needs_extra("Reading Parquet", "parquet")) from None
     try:
         with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             size, unpacked, row = path.stat().st_size, 0, 1

@@ -5,14 +5,12 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
-lazy import pycld2
 
 from collection.models import Post
 from collection.sampling.plan import Plan, day
 from collection.scanning import PAGE, scan
 from tiebreak.progress import Progress
-
-RENAMED = {"iw": "he", "in": "id", "jw": "jv"}  # old codes that X and CLD2 still use
+lazy from collection.text.languages import language_of, primary
 
 
 def passing(
@@ -32,16 +30,6 @@ def passing(
     if not plan.languages:
         yield from scan(posts, *fields, size=size, progress=progress)
         return
-    wanted = set(map(_code, plan.languages))
+    wanted = set(map(primary, plan.languages)) - {""}
     for rows in scan(posts, *fields, "language", "text", progress=progress):
-        yield [row[:-2] for row in rows if _code(row[-2] or _detected(row[-1])) in wanted]
-
-
-def _code(tag: str) -> str:
-    code = tag.lower().replace("_", "-").partition("-")[0]
-    return RENAMED.get(code, code)
-
-
-def _detected(text: str) -> str:
-    plain = text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
-    return str(pycld2.detect(plain, isPlainText=True, bestEffort=True)[2][0][1])
+        yield [row[:-2] for row in rows if language_of(row[-1], row[-2]) in wanted]

@@ -12,7 +12,7 @@ from websockets.sync.client import ClientConnection, connect
 from collection.records import PostRecord, parse_time
 from collection.sources import config
 from collection.sources.client import BATCH_POSTS, BATCH_S, Batch, Batches, Client, Setback
-from collection.sources.languages import best_tag
+from collection.text.languages import best_tag
 from tiebreak.errors import Refusal
 
 ROUTE = "/xrpc/network.bsky.jetstream.subscribeEvents"

@@ -5,7 +5,7 @@ import xxhash
 from collection.lexicons.terms import lexicon_named, matcher_for
 from collection.models import Source
 from collection.records import LONGEST_ID, LONGEST_TEXT, PostRecord, storable
-from collection.sources.languages import is_in, primary
+from collection.text.languages import is_in, primary
 from tiebreak.errors import Refusal
 
 

@@ -24,9 +24,9 @@ from collection.sources.credentials import (
     server_address,
 )
 from collection.sources.fields import FILTERS, IN_OPTIONS, OWN, SELECTION, TIMING, TOP_UP, all_fields
-from collection.sources.languages import detectable, primary
 from collection.sources.targets import post_ids, post_ids_in, video_ids
 from collection.sources.x_queries import LENGTHS, queries_of
+from collection.text.languages import detectable, primary
 from tiebreak.database import batches, insert_rows
 from tiebreak.errors import Refusal
 

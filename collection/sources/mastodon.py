@@ -14,8 +14,8 @@ from mastodon import MastodonError
 from collection.models import Source
 from collection.records import PostRecord, parse_time
 from collection.sources.client import Batch, Batches, Client, Setback
-from collection.sources.languages import best_tag
 from collection.sources.network import json_object, new_session
+from collection.text.languages import best_tag
 from tiebreak.errors import Refusal
 
 PAGE = 40

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from collection.lexicons.terms import active_terms, lexicon_named
 from collection.models import Source
 from collection.sources import config
-from collection.sources.languages import FUNCTION_WORDS
+from collection.text.languages import FUNCTION_WORDS
 from tiebreak.errors import Refusal
 
 NO_RETWEETS = "-is:retweet"

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from Stemmer import Stemmer
 lazy from ftfy import fix_encoding
 
+from collection.text.normalise import keeps_accents
 from collection.text.tokens import ChunkCache, tokens
 
 Fate = Literal["keep", "drop"]
@@ -51,7 +52,8 @@ class Profile:
             yield "Stop words were kept: there is a list only for English."
 
     def _cut(self, language: str, chunk: str) -> tuple[str, ...]:
-        kept = [word for word in self._words(html.unescape(chunk)) if word not in self._stop_words(language)]
+        words = self._words(html.unescape(chunk), keeps_accents(language))
+        kept = [word for word in words if word not in self._stop_words(language)]
         return tuple(map(_stemmer(language), kept) if self.stem else kept)
 
     def _stop_words(self, language: str) -> frozenset[str]:
@@ -59,10 +61,10 @@ class Profile:
             return frozenset(ENGLISH_STOP_WORDS)
         return FEW_STOP_WORDS if self.stop_words == "drop-few" else frozenset()
 
-    def _words(self, chunk: str) -> Iterator[str]:
+    def _words(self, chunk: str, accents: bool) -> Iterator[str]:
         if self.hashtags == "drop":
             chunk = chunk.partition("#")[0]
-        for text, _, _, is_address in tokens(chunk):
+        for text, _, _, is_address in tokens(chunk, accents):
             if is_address or text in ("rt", LINK):
                 fate, text = self.addresses, (MENTION if text[0] == "@" else LINK) if is_address else text
             elif text.isdecimal():

@@ -18,7 +18,7 @@ from collection.files.opening import check_unpacked, open_bytes
 from collection.text.normalise import normalise
 from modeling.learning.ngrams import Array
 from modeling.learning.vectors import Vectors
-from tiebreak.errors import Refusal
+from tiebreak.errors import Refusal, needs_extra
 from tiebreak.progress import Progress
 
 MOST_WORDS = 500_000  # files list common words first; the rest would cost gigabytes and seldom occur
@@ -101,7 +101,7 @@ def _fasttext_entries(path: Path) -> Iterator[tuple[str, Array]]:
 
         model = fasttext.load_model(str(path))
     except ImportError:
-        raise Refusal("A fastText .bin file needs the extra `fasttext`. Its .vec file does not.") from None
+        raise Refusal(needs_extra("Unlike its .vec file, a fastText .bin file", "fasttext")) from None
     except ValueError:
         raise Refusal("fastText cannot read the file. If it is packed, unpack it first.") from None
     return ((word, model.get_word_vector(word)) for word in model.get_words(on_unicode_error="replace"))

@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain, count, pairwise
 from typing import NamedTuple
 
@@ -36,13 +37,13 @@ class Chunks(ChunkCache[tuple[str, ...]]):
     MOST = 600_000
     ADDRESS = re.compile(r"(@\w+)|https?://[\w./-]*\w", re.ASCII)
 
-    def __init__(self) -> None:
-        super().__init__(self._cut)
+    def __init__(self, language: str) -> None:
+        super().__init__(partial(self._cut, language))
 
     @staticmethod
-    def _cut(chunk: str) -> tuple[str, ...]:
+    def _cut(language: str, chunk: str) -> tuple[str, ...]:
         plain = chunk.isascii() and chunk.isalnum()
-        return (LETTER_RUN.sub(r"\1\1", chunk.lower()),) if plain else GENERAL._cut("", chunk)
+        return (LETTER_RUN.sub(r"\1\1", chunk.lower()),) if plain else GENERAL._cut(language, chunk)
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
         if address := self.ADDRESS.fullmatch(chunk):  # most occur once, and would crowd out the words
@@ -60,7 +61,7 @@ class Vocabulary:
         self.language, self.terms = language, terms
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self._columns, self._ends = array("i"), array("q", [0])
-        self._chunks = Chunks()
+        self._chunks = Chunks(language)
         self._term_words = [self._chunks.words(term.text) for term in terms]
         # A listed phrase counts as one more word, spelt as if it had no spaces.
         self._phrases = {tuple(words) for words in self._term_words if len(words) > 1}

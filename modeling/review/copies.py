@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-
-def agree(one: str, other: str) -> bool:
-    """A label that stops short of another does not contradict it."""
-    return all(ours == theirs for ours, theirs in zip(one.split("/"), other.split("/"), strict=False))
+from annotation.schemes.tree import agree
 
 
 def in_question(labels: Sequence[str], adjudicated: Sequence[bool]) -> list[bool]:

@@ -223,4 +223,4 @@ def test_mistakes_are_named(db, words, message):
 
 def test_the_short_cuts_give_the_words_of_the_general_profile():
     text = "RT @a_1: @B2 SOoo 1000 @ é@x http://t.co/Ab1 https://x.org/a. http:// #BigFool &amp; می‌روم"
-    assert Chunks().words(text) == Profile().tokenise([text], "en")[0]
+    assert Chunks("en").words(text) == Profile().tokenise([text], "en")[0]

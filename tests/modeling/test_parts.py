@@ -22,6 +22,7 @@ from modeling.learning.recipe import FEATURES, Recipe
 from modeling.learning.signals import Orientation, _readability
 from modeling.learning.storage import dump_model, load_model
 from modeling.learning.texts import Context, Texts
+from modeling.loop.vocabulary import Chunks
 from tests.support.learning import check_contract, posts
 
 CLASSICAL_LEARNERS = [name for name, make in LEARNERS.items() if "deep" not in getattr(make, "func", make).__module__]
@@ -170,3 +171,8 @@ def test_storing_and_loading_a_model_leave_torch_alone():
 def test_lexicon_counts_tell_vietnamese_accents_apart():
     context = Context("vi", {"animals": ["chó"], "verbs": ["cho"]})
     assert context.count_terms(["con chó", "cho tôi"]).tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(("language", "words"), [("vi", ["chó", "cho"]), ("es", ["cho", "cho"])])
+def test_models_tell_apart_the_words_that_an_accent_tells_apart(language, words):
+    assert PROFILES["general"].tokenise(["Chó cho"], language) == [words] == [Chunks(language).words("Chó cho")]

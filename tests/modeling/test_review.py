@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from annotation.models import Item
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import adjudicate
+from annotation.schemes.tree import agree
 from annotation.study.disputes import waiting
 from collection.takedown import take_down
 from modeling.learning.texts import Texts
 from modeling.models import Doubt, LabelReview
-from modeling.review.copies import agree, in_question
+from modeling.review.copies import in_question
 from modeling.review.doubts import doubt_labels
 from tests.support.files import gold, write
 from tests.support.learning import CUES, posts

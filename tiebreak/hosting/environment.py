@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from tiebreak.errors import needs_extra
+
 PUBLIC_URL = re.compile(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(?::(\d+))?/*")
 S3_URL = re.compile(r"s3://(?:([^:@/]+):([^@]+)@)?([\w.-]+)(?:/([^?@]*))?(?:\?(.*))?")
 USUAL_PORTS = {"http": "80", "https": "443"}
@@ -34,7 +36,7 @@ def bucket_options(typed: str) -> dict[str, Any]:
     ):
         sys.exit("TIEBREAK_STORAGE must look like s3://KEY:SECRET@BUCKET/FOLDER?endpoint=https://HOST&region=REGION.")
     if not find_spec("storages"):
-        sys.exit("TIEBREAK_STORAGE needs the extra `s3`. In the clone, run: pip install '.[s3]'")
+        sys.exit(needs_extra("TIEBREAK_STORAGE", "s3"))
     key, secret, bucket, folder, _ = match.groups()
     options = {
         "bucket_name": bucket,

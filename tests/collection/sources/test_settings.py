@@ -10,9 +10,9 @@ from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collection.sources.languages import FUNCTION_WORDS, detectable, is_in
 from collection.sources.targets import post_ids, post_ids_in, video_ids
 from collection.sources.x_queries import length_of, pack
+from collection.text.languages import FUNCTION_WORDS, detectable, is_in
 from tiebreak.errors import Refusal
 
 FILTERS = " lang:fa -is:retweet"

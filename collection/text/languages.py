@@ -52,12 +52,21 @@ def detectable() -> set[str]:
     return {primary(code) for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
 
 
+def language_of(text: str, tag: str) -> str:
+    """By its tag, or else the detector's best guess."""
+    return primary(tag) or _detected(text, best_effort=True)[0]
+
+
+def _detected(text: str, best_effort: bool) -> tuple[str, bool]:
+    sure, _, guesses = pycld2.detect(NOISE.sub(" ", text), isPlainText=True, bestEffort=best_effort)
+    return primary(guesses[0][1]), sure
+
+
 def is_in(language: str, text: str, tag: str, detect: bool) -> bool:
     """A tag must agree. The detector can overrule it only when sure, so that short posts are not lost."""
     if tag and tag != language:
         return False
     if not detect:
         return True
-    sure, _, guesses = pycld2.detect(NOISE.sub(" ", text), isPlainText=True, bestEffort=not tag)
-    found = primary(guesses[0][1])
+    found, sure = _detected(text, best_effort=not tag)
     return found == language or (bool(tag) and not (sure and found))
