@@ -13,7 +13,6 @@ from annotation.protection import answered_today, assignments_of
 from annotation.schemes.loading import current_version
 from collection.lexicons.terms import active_rows
 from collection.text.matching import Matcher
-from tiebreak.database import unindexed
 from tiebreak.prepared import prepared
 from tiebreak.projects.models import Project
 
@@ -68,7 +67,7 @@ def situation(project: Project, preferences: Preferences) -> dict[str, Any]:
 
 def recent_answers(project: Project, user: User) -> list[tuple[Assignment, str | None]]:
     """Their latest votes and skips, oldest first, each with its label."""
-    own_vote = Vote.objects.filter(unindexed("annotator", OuterRef("annotator")), item=OuterRef("item"), standing=True)
+    own_vote = Vote.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), standing=True)
     rows = (
         assignments_of(project, user).filter(item__post__taken_down_at=None).select_related("item__post", "item__round")
     )

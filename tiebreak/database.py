@@ -31,7 +31,7 @@ def among(values: Iterable[int] | Iterable[str]) -> Any:
     return RawSQL(", ".join(["%s"] * len(listed)), listed)
 
 
-def unindexed(field: str, value: int | F) -> Exact[Any]:
+def unindexed(field: str, value: int) -> Exact[Any]:
     """For `filter`: the field has this value. SQLite would take its index for the best, though most rows share it."""
     return Exact(F(field) + 0, value)
 

@@ -8,6 +8,4 @@ class TooLate(Refusal):
 
 def needs_extra(what: str, extra: str) -> str:
     install = f"pip install --editable '.[{extra}]'"
-    return (
-        f"{what} needs the extra `{extra}`. In Tiebreak's folder and environment, run `{install}`, then restart."
-    )
+    return f"{what} needs the extra `{extra}`. In Tiebreak's folder and environment, run `{install}`, then restart."

@@ -11,6 +11,8 @@ from tiebreak.projects.models import Project
 
 __all__ = ["Adjudication", "Annotator", "Assignment", "Item", "KnownAnswer", "Prelabel", "Vote"]
 
+LABELLED, TIMED = Q(standing=True, label__gt=""), Q(standing=True, seconds__isnull=False)
+
 
 class Annotator(models.Model):
     """Someone who votes. Their votes outlast their membership; one known from an import has no account."""
@@ -147,9 +149,11 @@ class Vote(models.Model):
             models.UniqueConstraint(fields=["item", "annotator", "revision"], name="numbered_revisions"),
             models.UniqueConstraint(fields=["item", "seat"], condition=Q(standing=True), name="one_vote_per_seat"),
         ]
-        indexes = [  # for one person's label mix and median time, without reading their votes
-            models.Index(fields=["annotator", "label", "item"], condition=Q(standing=True), name="vote_by_label"),
-            models.Index(fields=["annotator", "seconds", "item"], condition=Q(standing=True), name="vote_by_seconds"),
+        # For one person's label mix and median time. Only queries that repeat a condition may use its index, which
+        # keeps SQLite from reading all of a person's votes in these to find one.
+        indexes = [
+            models.Index(fields=["annotator", "label", "item"], condition=LABELLED, name="vote_by_label"),
+            models.Index(fields=["annotator", "seconds", "item"], condition=TIMED, name="vote_by_seconds"),
         ]
 
 

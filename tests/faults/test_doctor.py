@@ -16,7 +16,9 @@ from annotation.queue.claiming import claim
 from annotation.queue.people import annotator_for
 from annotation.queue.voting import cast_vote, skip
 from collection.models import Origin, Sample
+from tests.support.effort import effort
 from tests.support.rules import GRP, IND, UNT
+from tests.support.simulated import simulate
 from tests.support.team import command
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
@@ -144,3 +146,11 @@ def test_votes_that_arrive_meanwhile_neither_wait_nor_mislead_it(transactional_d
 
     assert examine(Interrupting())["ok"]
     assert Vote.objects.count() == 4
+
+
+def test_its_work_grows_only_with_the_project(team):
+    efforts = []
+    for size in (300, 2700):
+        simulate(team.round, size, [*team.annotators, team.adjudicator], labelled=0.9)
+        efforts.append(effort(examine))
+    assert 0 < efforts[1] < 15 * efforts[0]
