@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from modeling.deep.engine.machine import device, precision, take_cores
+from modeling.deep.engine.machine import device, precision, take_cores, within_memory
 from modeling.deep.session import current_session
 from modeling.learning.ngrams import Array
 
@@ -30,6 +30,7 @@ def padded(posts: Sequence[Array], rows: Array) -> tuple[Tensor, Tensor]:
     return tokens.to(device()), mask.to(device())
 
 
+@within_memory()
 def outputs_of(network: nn.Module, posts: Sequence[Array], mixed: bool = False) -> Array:
     """The network's output for each post, in their order. There must be at least one."""
     take_cores()
@@ -38,7 +39,7 @@ def outputs_of(network: nn.Module, posts: Sequence[Array], mixed: bool = False) 
     parts, start = [], 0
     with torch.no_grad(), precision(mixed):
         while start < len(order):
-            rows = order[start : start + max(1, TOKENS_AT_ONCE[device().type] // len(posts[order[start]]))]
+            rows = order[start : start + max(1, TOKENS_AT_ONCE[device().type] // len(posts[int(order[start])]))]
             parts.append(network(*padded(posts, rows)).float().cpu().numpy())
             start += len(rows)
             current_session().progress.check()

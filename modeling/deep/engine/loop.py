@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from modeling.deep.engine.batches import outputs_of, padded, training_batches
 from modeling.deep.engine.checkpoints import Checkpoint
-from modeling.deep.engine.machine import device, fast_type, precision, seed_with, take_cores
+from modeling.deep.engine.machine import device, fast_type, precision, seed_with, take_cores, within_memory
 from modeling.deep.levels import fitting
 from modeling.deep.session import History, current_session
 from modeling.learning.ngrams import Array
@@ -66,6 +66,7 @@ class Training:
         self.scaler = torch.amp.GradScaler("cuda", enabled=plan.mixed and fast_type() == torch.float16)
         self.best: dict[str, Tensor] = {}
 
+    @within_memory()
     def run(self, train: Examples, dev: Examples | None, checkpoint: Checkpoint) -> History:
         """Leaves the network with the weights that did best on `dev`."""
         take_cores()

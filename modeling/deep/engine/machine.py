@@ -1,13 +1,15 @@
 """The device, precision and threads that suit this machine."""
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
 import joblib
 import torch
 
+from tiebreak.errors import Refusal
 from tiebreak.wording import counted
 
 
@@ -29,6 +31,16 @@ def fast_type() -> torch.dtype:
 def precision(mixed: bool) -> AbstractContextManager[Any]:
     on = mixed and fast_type() != torch.float32
     return torch.autocast(device().type if on else "cpu", fast_type() if on else None, enabled=on)
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise Refusal(
+            "The GPU ran out of memory. Close other programs that use it, or lower `batch` or `length` in the recipe."
+        ) from None
 
 
 def threads() -> int:

@@ -15,7 +15,7 @@ import transformers
 from torch import Tensor, nn
 
 from modeling.deep.encoders import folder_of
-from modeling.deep.engine.machine import device, fast_type
+from modeling.deep.engine.machine import device, fast_type, within_memory
 from modeling.learning.ngrams import Array
 from tiebreak.errors import Refusal
 
@@ -126,6 +126,7 @@ def try_loading(name: str) -> None:
         Embedder(folder_of(name))
 
 
+@within_memory()
 def from_files(files: Mapping[str, Array]) -> Encoder:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for name, content in files.items():

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+import torch
 from sklearn.base import clone
 
 from modeling.deep.engine import checkpoints
@@ -92,3 +93,22 @@ def test_a_loss_that_is_no_number_is_explained(monkeypatch):
     monkeypatch.setattr("modeling.deep.learners.label_weights", lambda labels, _: np.full(labels.shape, np.nan))
     with pytest.raises(Refusal, match="Lower the `rate`"):
         fit(NETWORK)
+
+
+@pytest.mark.parametrize("kind", ["network", "transformer"])
+def test_a_full_gpu_is_explained_and_costs_no_checkpoint(kind, encoder, tmp_path, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    model = NETWORK if kind == "network" else Transformer(**tiny_settings(encoder) | {"epochs": 1})
+    with pytest.raises(Killed):
+        fit(model, tmp_path, stop_at=5)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.Tensor, "backward", full)
+        with pytest.raises(Refusal, match="ran out of memory"):
+            fit(model, tmp_path)
+    fitted, steps, _ = fit(model, tmp_path)
+    assert steps[0] == 5
+    monkeypatch.setattr(torch.nn.Embedding, "forward", full)
+    with pytest.raises(Refusal, match="ran out of memory"):
+        fitted.predict(TEXTS)
