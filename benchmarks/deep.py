@@ -12,7 +12,7 @@ CELLS = {  # corpus, recipe, and posts in each split
     "strong-deep-olid": ("olid", "strong-deep", None),
     "strong-deep-pars-off": ("pars-off-a", "strong-deep", None),
     "stacking": ("pars-off-a", Path(__file__).with_name("deep-stacking.yaml"), 1057),  # the whole test split
-    "code-mixed-neural": ("kannada", "code-mixed-neural", None),
+    **{f"code-mixed-{name}": (name, "code-mixed-neural", None) for name in ("kannada", "malayalam")},
     "soft-voting-neural": ("davidson", "soft-voting-neural", 1500),
 }
 
