@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import tee
 from math import ceil
+from sys import intern
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,8 @@ def _read_pool(frame: Frame, terms: list[Listed]) -> Pool:
 def _training_labels(frame: Frame) -> dict[int, str]:
     """By place. A copy of a dev or test post is left out, as in a run."""
     gold = Item.objects.filter(round__in=frame.project.rounds.all(), is_gold=True, split=TRAIN)
-    held = frame.project.posts.exclude(split__in=("", TRAIN)).values("group")
-    rows, places = frame.locate(list(gold.exclude(post__group__in=held).order_by("post").values_list("post", "label")))
+    # Not in SQL: PostgreSQL reads a long NOT IN list again for every row.
+    held = set(frame.project.posts.exclude(split__in=("", TRAIN)).values_list("group", flat=True))
+    labelled = gold.order_by("post").values_list("post", "label", "post__group").iterator()
+    rows, places = frame.locate([(post, intern(label)) for post, label, group in labelled if group not in held])
     return {int(place): label for place, (_, label) in zip(places, rows, strict=True)}

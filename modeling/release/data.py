@@ -40,7 +40,7 @@ class Contents:
         self.annotators: set[str] = set()
         self.patterns: dict[str, Counter[Votes]] = defaultdict(Counter)  # of first votes, by round
         self.cast_here: Counter[str] = Counter()  # by round; the other votes were imported
-        self.suggested: list[list[FirstVote]] = []  # the first votes of each post where one saw a suggestion
+        self.suggested: Counter[tuple[FirstVote, ...]] = Counter()  # of first votes, where one saw a suggestion
 
     def types(self, file: str) -> Types:
         """An adjudicator's reason is free text, which may name anybody."""
@@ -79,7 +79,7 @@ class Contents:
             self.cast_here[record["round"]] += vote["guideline"] is not None
         first = [(vote["label"], vote["suggestion"], None) for vote in votes if vote["kind"] == FIRST]
         if any(suggestion for _, suggestion, _ in first):
-            self.suggested.append(list(first))
+            self.suggested[tuple(first)] += 1
         if len(labels := [label for label, _, _ in first]) > 1:
             self.patterns[record["round"]][tuple((labels.count(label), label) for label in sorted(set(labels)))] += 1
 

@@ -80,7 +80,7 @@ class Prose:
         return f"Krippendorff's alpha over the first votes of “{name}” was {listed(parts)}." if parts else ""
 
     def prelabels(self) -> str:
-        sway, cast = sway_of(self.contents.suggested), self.contents.cast_here.total()
+        sway, cast = sway_of(self.contents.suggested.elements()), self.contents.cast_here.total()
         if not sway["shown"]:
             return "No first vote in Tiebreak was cast with a suggestion in view." if cast else ""
         use = (
