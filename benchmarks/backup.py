@@ -1,6 +1,6 @@
 """Time `tiebreak backup` and `restore` on made-up posts, and note their peak memory.
 
-python benchmarks/backup.py [--size 1000000] [--postgres URL]    the PostgreSQL database must be empty
+python -m benchmarks.backup [--size 1000000] [--postgres URL]    the PostgreSQL database must be empty
 """
 
 import argparse
@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from importing import posts
+from benchmarks.importing import posts
 
 LABELLED_ONE_IN = 10
 

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from models import DATA, load, start_tiebreak, tiebreak
+from benchmarks.models import DATA, load, start_tiebreak, tiebreak
 
 CELLS = {  # corpus, recipe, and posts in each split
     "transformer": ("olid", "transformer", None),

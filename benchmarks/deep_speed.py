@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from models_corpora import olid, pars_off
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.models_corpora import olid, pars_off
 from modeling.deep.encoders import PRESETS, folder_of, revision_of, tidy
 from modeling.deep.engine import machine
 from modeling.deep.learners import Transformer

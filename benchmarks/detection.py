@@ -8,8 +8,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean, stdev
 
-from detection_streams import EXAMPLES, LANGUAGES, Stream, hurtlex_file, labelled, thinned
-from models import DATA, start_tiebreak, tiebreak
+from benchmarks.detection_streams import EXAMPLES, LANGUAGES, Stream, hurtlex_file, labelled, thinned
+from benchmarks.models import DATA, start_tiebreak, tiebreak
 
 METHODS = ["adaptive", "ensemble", "single-window", "window-3", "window-4", "emerging"]
 ACROSS = ["emerging", "adaptive"]  # with examples from OLID

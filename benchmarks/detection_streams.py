@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from models_corpora import CORPORA, _table
+from benchmarks.models_corpora import CORPORA, _table
 
 SHARE, EXAMPLES = 0.015, 155
 LANGUAGES = {

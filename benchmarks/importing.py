@@ -1,6 +1,6 @@
 """Time `tiebreak import` on made-up posts, and how long it keeps another writer, such as a vote, waiting.
 
-python benchmarks/importing.py [--size 100000] [--only "JSON Lines"] [--labelling]
+python -m benchmarks.importing [--size 100000] [--only "JSON Lines"] [--labelling]
 """
 
 import argparse

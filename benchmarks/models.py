@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from models_corpora import CORPORA
+from benchmarks.models_corpora import CORPORA
 
 DATA = Path(__file__).absolute().parents[2] / "shared" / "data"
 WORDNET = Path("/usr/share/wordnet")  # Debian's wordnet-base

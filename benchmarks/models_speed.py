@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from models import DATA, load, start_tiebreak, tiebreak
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -26,6 +25,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 from Stemmer import Stemmer
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from benchmarks.models import DATA, load, start_tiebreak, tiebreak
 
 STEMMER, VADER = Stemmer("english"), SentimentIntensityAnalyzer()
 LEARNERS = {

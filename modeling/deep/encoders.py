@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 
 import xxhash
+lazy from huggingface_hub import constants, snapshot_download
+lazy from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from tiebreak.errors import Refusal
 from tiebreak.progress import Progress
@@ -53,10 +55,8 @@ def folder_of(name: str, revision: str = "") -> Path:
     """A folder as it is, or a model from the hub, which is downloaded once. No code is fetched."""
     if _is_folder(name):
         return Path(name).expanduser().resolve()
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
     disable_progress_bars()
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 3600)  # one of weeks overflows its HTTP client
     for weights in WEIGHTS:
         try:
             folder = Path(snapshot_download(name, revision=revision or None, allow_patterns=[*SMALL_FILES, weights]))

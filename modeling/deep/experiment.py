@@ -18,6 +18,7 @@ from modeling.learning.ngrams import Array
 from modeling.learning.storage import dump_arrays, load_model
 from modeling.learning.texts import Texts
 from tiebreak.progress import Progress
+lazy from modeling.deep.engine.transformer import try_loading
 
 
 class DeepExperiment(Experiment):
@@ -31,8 +32,6 @@ class DeepExperiment(Experiment):
         if not is_deep(self.recipe):
             return {}
         require_extra()
-        from modeling.deep.engine.transformer import try_loading
-
         for name in (names := encoders_of(self.recipe)):
             progress.step(f"Fetching the encoder {name}")
             fetch(name, progress)

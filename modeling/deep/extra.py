@@ -1,13 +1,10 @@
 from importlib.util import find_spec
 
-from tiebreak.errors import Refusal
+from tiebreak.errors import Refusal, needs_extra
 
 LIBRARIES = ("torch", "transformers", "safetensors")
 
 
 def require_extra() -> None:
     if not all(map(find_spec, LIBRARIES)):
-        raise Refusal(
-            "This needs torch and transformers, which are not installed here. In Tiebreak's folder and environment, "
-            "run `pip install '.[deep]'`, then start Tiebreak again."
-        )
+        raise Refusal(needs_extra("A neural model", "deep"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,10 +21,12 @@ from modeling.learning.ngrams import Array, positions
 from modeling.learning.profiles import Profile
 from modeling.learning.texts import Context, Texts
 from modeling.learning.vectors import word_keys
-
-if TYPE_CHECKING:
-    from modeling.deep.engine.network import WordNetwork
-    from modeling.deep.engine.transformer import Encoder
+lazy from modeling.deep.engine.batches import outputs_of
+lazy from modeling.deep.engine.checkpoints import Checkpoint
+lazy from modeling.deep.engine.loop import Examples, Plan, Training
+lazy from modeling.deep.engine.machine import device, seed_with
+lazy from modeling.deep.engine.network import WordNetwork
+lazy from modeling.deep.engine.transformer import Encoder, from_files, pretrained
 
 FEWEST_DEV, MOST_DEV = 50, 800  # fewer would stop at random, and more are better spent on learning
 CLASS_WEIGHT_POWERS = {"none": 0, "root": 0.5, "balanced": 1}
@@ -69,10 +71,6 @@ class DeepLearner(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Texts | Iterable[str], y: Any) -> Self:
-        from modeling.deep.engine.checkpoints import Checkpoint
-        from modeling.deep.engine.loop import Examples, Plan, Training
-        from modeling.deep.engine.machine import seed_with
-
         texts, labels = Texts.of(X), np.asarray(y)
         classes = None
         if labels.ndim == 1:
@@ -167,8 +165,6 @@ class Network(DeepLearner):
 
     def _built(self, documents: list[list[str]], context: Context) -> tuple[WordNetwork, list[Array]]:
         """Row 0 of either table is for the words that it lacks."""
-        from modeling.deep.engine.network import WordNetwork
-
         keys = word_keys(list(chain.from_iterable(documents)))
         fixed, fixed_rows = np.zeros((1, self.size), np.float32), np.zeros(len(keys), int)
         if self.scale_:
@@ -185,9 +181,6 @@ class Network(DeepLearner):
         self.weights_ = network.arrays()
 
     def _scores(self, texts: Texts) -> Array:
-        from modeling.deep.engine.batches import outputs_of
-        from modeling.deep.engine.machine import device
-
         network, posts = self._built(self._words(texts), texts.context)
         network.load_arrays(self.weights_)
         return outputs_of(network.to(device()), posts)
@@ -227,8 +220,6 @@ class Transformer(DeepLearner):
         return list(map(tidy, map(" ".join, texts.tokens(self.profile)) if self.use_profile else texts.strings()))
 
     def _start(self, train: Texts, dev: Texts) -> tuple[Any, list[Array], dict[str, float], dict[str, Any]]:
-        from modeling.deep.engine.transformer import pretrained
-
         name = full_name(self.encoder, train.context.language)
         network = pretrained(name, len(self.paths_), self.dropout)
         self.origin_ = [name, revision_of(name)]
@@ -241,9 +232,6 @@ class Transformer(DeepLearner):
 
     def _scores(self, texts: Texts) -> Array:
         """Bulk work takes mixed precision, which is several times faster and moves a probability by about 0.01."""
-        from modeling.deep.engine.batches import outputs_of
-        from modeling.deep.engine.transformer import from_files
-
         if self.tuned_ not in _loaded:
             _loaded[self.tuned_] = from_files(self.tuned_.files)
         network, mixed = _loaded[self.tuned_], len(texts) > FULL_PRECISION_POSTS

@@ -1,19 +1,18 @@
 """What the extra `deep` adds to recipes, and what a recipe that uses it needs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from modeling.deep.encoders import full_name
 from modeling.deep.extra import require_extra
 from modeling.deep.learners import DeepLearner, Network, Transformer
 from modeling.deep.sentences import Sentences
+from modeling.learning.features import FeatureSet
 from modeling.learning.model import TextModel
 from tiebreak.errors import Refusal
-
-if TYPE_CHECKING:
-    from modeling.learning.recipe import Recipe
+lazy from modeling.learning.recipe import Recipe
 
 DEEP_LEARNERS = {"network": Network, "transformer": Transformer}
-DEEP_FEATURES = {"sentences": Sentences}
+DEEP_FEATURES: dict[str, type[FeatureSet]] = {"sentences": Sentences}
 
 
 def deep_parts(model: TextModel) -> list[Any]:

@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +15,8 @@ from modeling.learning.features import Measures
 from modeling.learning.ngrams import Array
 from modeling.learning.texts import Texts
 from tiebreak.errors import Refusal
-
-if TYPE_CHECKING:
-    from modeling.deep.engine.transformer import Embedder
+lazy from modeling.deep.engine.batches import outputs_of
+lazy from modeling.deep.engine.transformer import Embedder, embedder
 
 LENGTH = 128  # tokens
 SAVED_EVERY = 1000  # texts
@@ -58,16 +56,12 @@ def embed(texts: Sequence[str], name: str, revision: str, folder: Path | None) -
 
 
 def compute(texts: Sequence[str], name: str, revision: str) -> Array:
-    from modeling.deep.engine.batches import outputs_of
-
     network = _embedder(name, revision)
     return outputs_of(network, network.encode(list(map(tidy, texts)), LENGTH)).astype(np.float16)
 
 
 @lru_cache(maxsize=2)
 def _embedder(name: str, revision: str) -> Embedder:
-    from modeling.deep.engine.transformer import embedder
-
     if folder_of(name, revision).name != revision and revision_of(name) != revision:
         raise Refusal(f"The files of the encoder “{name}” have changed since this model was trained. Train it again.")
     return embedder(name, revision)

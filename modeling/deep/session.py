@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from tiebreak.progress import Progress
+lazy from modeling.learning.ngrams import Array
+lazy from modeling.learning.texts import Texts
 
-if TYPE_CHECKING:
-    from modeling.learning.ngrams import Array
-    from modeling.learning.texts import Texts
+type Labelled = tuple[Texts, Array]  # named in a dataclass itself, they would be imported at once
 
 
 @dataclass
@@ -33,7 +32,7 @@ class History:
 @dataclass
 class Session:
     progress: Progress = field(default_factory=Progress)
-    dev: tuple[Texts, Array] | None = None
+    dev: Labelled | None = None
     on_step: Callable[[History], None] = lambda history: None
 
 

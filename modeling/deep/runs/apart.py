@@ -3,12 +3,15 @@
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from typing import TYPE_CHECKING
+
+lazy import django
+lazy from django.db import connection
+lazy from joblib.externals.loky import get_reusable_executor
 
 from tiebreak.errors import Refusal
-
-if TYPE_CHECKING:
-    from modeling.learning.predictor import Prediction
+lazy from modeling.learning.predictor import Prediction
+lazy from modeling.models import Run
+lazy from modeling.runs.predicting import predict
 
 IDLE_S = 600
 
@@ -18,8 +21,6 @@ def in_web_process() -> bool:
 
 
 def predict_apart(run_id: int, texts: Sequence[str]) -> list[Prediction]:
-    from joblib.externals.loky import get_reusable_executor
-
     try:
         return list(get_reusable_executor(1, timeout=IDLE_S).submit(_predict, run_id, list(texts)).result())
     except BrokenExecutor:
@@ -27,13 +28,7 @@ def predict_apart(run_id: int, texts: Sequence[str]) -> list[Prediction]:
 
 
 def _predict(run_id: int, texts: list[str]) -> list[Prediction]:
-    import django
-    from django.db import connection
-
     django.setup(set_prefix=False)
-    from modeling.models import Run
-    from modeling.runs.predicting import predict
-
     try:
         return predict(Run.objects.defer("report").get(pk=run_id), texts)
     finally:

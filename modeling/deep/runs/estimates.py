@@ -16,15 +16,20 @@ from modeling.runs.starting import start_run
 from tiebreak.jobs.lifecycle import cancel_job, start_job
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
+lazy from modeling.deep.engine.machine import description
+lazy from modeling.deep.experiment import DeepExperiment
+lazy from modeling.deep.parts import is_deep
+lazy from modeling.deep.timing import costs
+lazy from modeling.learning.design import Design, tasks_for
+lazy from modeling.learning.recipe import Recipe
+lazy from modeling.learning.texts import Context
+lazy from modeling.runs.resources import load_vectors
 
 KIND = "estimate"
 PLANNED = ("snapshot_id", "name", "recipe", "target", "folds", "seed", "vectors_id", "thesaurus_id")
 
 
 def needs_estimate(run: Run) -> bool:
-    from modeling.deep.parts import is_deep
-    from modeling.learning.recipe import Recipe
-
     return is_deep(Recipe(yaml.safe_load(run.recipe), run.project.language))
 
 
@@ -50,14 +55,6 @@ def start_estimated(job: Job, user: User) -> Run:
 
 
 def estimate(run: Run, seeds: int, progress: Progress) -> dict[str, Any]:
-    from modeling.deep.engine.machine import description
-    from modeling.deep.experiment import DeepExperiment
-    from modeling.deep.timing import costs
-    from modeling.learning.design import Design, tasks_for
-    from modeling.learning.recipe import Recipe
-    from modeling.learning.texts import Context
-    from modeling.runs.resources import load_vectors
-
     progress.step("Reading the gold labels")
     records = gold_records(run.snapshot) if run.snapshot else live_records(run.project)
     tasks = tasks_for(run.snapshot.scheme if run.snapshot else scheme_of(run.project), run.target)

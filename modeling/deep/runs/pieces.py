@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import DatabaseError
 
@@ -11,10 +11,9 @@ from modeling.deep.session import History
 from modeling.models import Run
 from tiebreak.jobs.models import Job
 from tiebreak.progress import Progress
-
-if TYPE_CHECKING:
-    from modeling.deep.experiment import DeepExperiment
-    from modeling.learning.experiment import Fold
+lazy from modeling.deep.experiment import DeepExperiment
+lazy from modeling.learning.design import FINAL
+lazy from modeling.learning.experiment import WHOLE, Fold
 
 KIND = "deep-piece"
 PUBLISHED_EVERY_S = 2
@@ -22,9 +21,6 @@ PUBLISHED_EVERY_S = 2
 
 def piece_arguments(experiment: DeepExperiment, fold: Fold, names: list[str]) -> dict[str, Any]:
     """What sends a piece to the deep queue, and describes it on the page. Nothing for a classical one."""
-    from modeling.learning.design import FINAL
-    from modeling.learning.experiment import WHOLE
-
     if not experiment.is_deep(names):
         return {}
     shared = experiment.covers_all_levels(fold, names[0])
@@ -37,8 +33,6 @@ def piece_arguments(experiment: DeepExperiment, fold: Fold, names: list[str]) ->
 
 
 def train_watched(job: Job, experiment: DeepExperiment, progress: Progress) -> dict[str, Any]:
-    from modeling.learning.experiment import Fold
-
     latest, published_at = job.result and History(**job.result), 0.0
 
     def publish(history: History) -> None:

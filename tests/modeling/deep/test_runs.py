@@ -129,7 +129,7 @@ def test_a_missing_encoder_fails_by_name_before_anything_is_trained(labelled, re
 def test_without_the_extra_deep_recipes_say_how_to_install_it(team, monkeypatch):
     monkeypatch.setattr("modeling.deep.extra.find_spec", lambda name: None)
     for name in DEEP:
-        with pytest.raises(Refusal, match=r"pip install '\.\[deep\]'"):
+        with pytest.raises(Refusal, match=r"pip install --editable '\.\[deep\]'"):
             plan_run(team.project, name)
     assert plan_run(team.project, "strong")
 
