@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from xxhash import xxh3_64_hexdigest
 
 from annotation.models import Assignment, Item, KnownAnswer, Prelabel, Round, SchemeVersion, Vote
@@ -111,9 +111,10 @@ def _outdated(items: list[int], labels: list[str]) -> list[int]:
     batch = Item.objects.filter(pk__in=among(items))
     with transaction.atomic():  # a vote with an old label may be about to commit, and any later one converts itself
         list(locked(batch).values_list("pk"))
-    votes = Vote.objects.filter(Q(label__in=labels) | Q(suggestion__in=labels), item=OuterRef("pk"), standing=True)
-    leases = Assignment.objects.filter(suggestion__in=labels, item=OuterRef("pk"))
-    return list(batch.filter(Q(ruling__in=labels) | Exists(votes) | Exists(leases)).values_list("pk", flat=True))
+    votes = Vote.objects.filter(Q(label__in=labels) | Q(suggestion__in=labels), item__in=among(items), standing=True)
+    leases = Assignment.objects.filter(suggestion__in=labels, item__in=among(items))
+    ruled = batch.filter(ruling__in=labels).values_list("pk", flat=True)
+    return sorted({*ruled, *votes.values_list("item", flat=True), *leases.values_list("item", flat=True)})
 
 
 def _convert_prelabels(project: Project, version: SchemeVersion) -> None:
