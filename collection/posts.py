@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection, transaction
+from django.db.models import F
 
 from collection.duplicates import merged_groups
 from collection.models import Origin, Post
@@ -104,4 +105,5 @@ def store_posts(origin: Origin, rows: Sequence[PostRow]) -> list[Fate]:
     if merged := merged_groups(origin.project_id, [row.group for row in new]):
         new = [row._replace(group=merged.get(row.group, row.group)) for row in new]
     insert_rows(Post, PostRow._fields, new, project_id=origin.project_id, origin_id=origin.pk)
+    Origin.objects.filter(pk=origin.pk).update(size=F("size") + len(new))
     return fates

@@ -1,4 +1,4 @@
-from django.db.models import Prefetch
+from django.db.models import Prefetch, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -38,8 +38,8 @@ def pool(request: ProjectRequest, project: Project) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return render(request, "annotation/_pool_rows.html", context)
     _keep_index_up(project)
-    hidden = sum(origin.posts.count() for origin in project.origins.filter(pending=True))
-    size = project.posts.count() - project.removals.count() - hidden  # from indexes alone
+    stored = project.origins.filter(pending=False).aggregate(posts=Sum("size", default=0))["posts"]
+    size = stored - project.removals.filter(post__origin__pending=False).count()
     return render(request, "annotation/pool.html", context | {"size": size})
 
 

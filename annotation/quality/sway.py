@@ -14,6 +14,7 @@ from annotation.agreement.levels import distinct_levels
 from annotation.models import Round, Vote
 from annotation.quality.agreement import Figures, compare
 from annotation.quality.hours import LONGEST_PAUSE_S
+from annotation.queue.lanes import FRESH
 from annotation.sampling.estimate import Z, wilson
 from annotation.schemes.loading import scheme_of
 from annotation.tallies import votes_in
@@ -87,7 +88,7 @@ def describe_sway(project: Project) -> Figures:
 def blind_agreement(round: Round, library: bool = True) -> list[Figures]:
     """Agreement at each level on the test split alone, where nobody sees a suggestion."""
     patterns: Counter[tuple[tuple[int, str], ...]] = Counter()
-    tested = round.items.filter(split=TEST).exclude(first_votes="")
+    tested = round.items.filter(split=TEST, lane__lt=FRESH).exclude(first_votes="")  # an index skips the fresh ones
     for votes, items in tested.values_list("first_votes").annotate(Count("pk")):
         labels = Counter(label for _, label in votes_in(votes))
         patterns[tuple((count, label) for label, count in sorted(labels.items()))] += items

@@ -18,6 +18,7 @@ class Origin(models.Model):
     platform = models.CharField(max_length=20, default="file")
     name = models.CharField(max_length=255)
     strategy = models.CharField(max_length=10, choices=Strategy, default=Strategy.UNKNOWN)
+    size = models.BigIntegerField(default=0, help_text="Its posts, those taken down included. Counting them is slow.")
     pending = models.BooleanField(default=False, help_text="Its import may yet be undone, so its posts are hidden.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, help_text="The import, until that has tidied up.")
     created_at = models.DateTimeField(auto_now_add=True)

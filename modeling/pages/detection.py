@@ -73,7 +73,9 @@ def _evaluation(project: Project, pk: int) -> dict[str, Any] | None:
 def detection_page(request: ProjectRequest, project: Project, pk: int) -> HttpResponse:
     detection = _detection(project, pk)
     gold = sum(count.items for count in gold_counts(project))
-    found = kept(_evaluation, project, pk, items=max(gold // 3, detection.session_count * 5))
+    found = kept(
+        _evaluation, project, pk, items=max(gold // 3, detection.session_count * 5, detection.post_count // 20)
+    )
     figures, tab = found.figures or {"by_session": []}, request.GET.get("show")
     context = {"detection": detection, "figures": figures, "show": tab, "state": describe_detection(detection)}
     context["kept"] = found

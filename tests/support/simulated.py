@@ -47,7 +47,7 @@ def simulate(round, size, users=(), labelled=0.0, texts=None):
     ahead: half of the other posts have that person's vote alone.
     """
     project, texts = round.project, texts or made_up()
-    before, origin = project.posts.count(), project.origins.create(name="simulated")
+    before, origin = project.posts.count(), project.origins.create(name="simulated", size=size)
     arm = {"drawn": size, "posts": size, "squared_weights": size, "filtered": False, "taken_before": before}
     design = {"plan": {"all": True, "round": round.name}, "pool": before + size, "keyword_posts": 0}
     sample = project.samples.create(seed=0, design=design | {"arms": {"all": arm}}, last_item=_last(Item))

@@ -121,6 +121,7 @@ def test_the_index_finds_what_reading_finds_and_forgets_a_takedown(team, monkeyp
     search.extend_index(team.project)
     assert bytes(SearchSegment.objects.get().bits) == after_takedown
     assert browse(client, q="64") == []
+    assert f"{len(texts) - 1:,} posts" in client.get("/p/study/pool/").text
 
 
 def test_only_managers_change_anything_and_annotators_see_nothing(team):
