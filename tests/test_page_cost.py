@@ -35,7 +35,7 @@ MOST_QUERIES = {
     "rounds/": 7,
     "rounds/main/": 15,
     "rounds/main/discuss/": 70,
-    "prelabels/": 12,
+    "prelabels/": 13,
     "doubts/": 4,
     "detection/": 7,
     "models/": 7,

@@ -79,7 +79,7 @@ def _saving(differences: list[float]) -> Figures:
 
 def describe_sway(project: Project) -> Figures:
     first = Vote.objects.filter(standing=True, kind=Vote.Kind.FIRST)
-    shown = first.filter(item__round__in=project.rounds.all()).exclude(suggestion="")
+    shown = first.filter(item__round__in=list(project.rounds.all()), item__lane__lt=FRESH).exclude(suggestion="")
     rows = first.filter(item__in=shown.values("item")).order_by("item")
     votes = rows.values_list("item", "label", "suggestion", "seconds")
     return sway_of([vote[1:] for vote in group] for _, group in groupby(votes.iterator(), itemgetter(0)))

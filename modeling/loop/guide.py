@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import log_expit
+from threadpoolctl import threadpool_limits
 
 from annotation.models import Item
 from annotation.sampling.guided import aim_of
@@ -23,6 +24,7 @@ from modeling.loop.ranking import FAIR_SHARE, Ranker, TopicCap, best_first
 from modeling.loop.vocabulary import Listed, Pool, Vocabulary
 
 
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]  # which leaves the votes a core, and is no slower
 def guide(frame: Frame, candidates: Numbers, caps: list[Cap]) -> tuple[list[int], dict[str, Any]]:
     project, plan = frame.project, frame.plan
     scheme, aim, wanted = scheme_of(project), aim_of(project, plan.aim), min(plan.model, len(candidates))

@@ -52,7 +52,7 @@ def doubts(request: ProjectRequest, project: Project) -> HttpResponseBase:
     if "download" in request.GET:
         return attachment(table_chunks(ranking_table(review), "csv"), f"{project.slug}-doubts", "csv")
     listed = open_doubts(review, **_kind(request)).select_related("item__post")
-    counts = kept(_counts, project, review.pk, items=sum(count.items for count in gold_counts(project)) // 10)
+    counts = kept(_counts, project, review.pk, items=sum(count.items for count in gold_counts(project)) // 3)
     if not counts.figures:
         return render(request, "review/doubts.html", {"kept": counts})
     described, pages = counts.figures | {"ranked_at": review.finished_at}, Paginator(listed, ON_A_PAGE)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse, special
+from threadpoolctl import threadpool_limits
 
 from modeling.learning.features import Ngrams
 from modeling.learning.folds import draw_folds
@@ -40,7 +41,8 @@ def doubt_labels(
         if len(answers) < 2:
             continue
         rows, given = rows[np.isin(given, answers)], np.searchsorted(answers, given[np.isin(given, answers)])
-        beliefs = _beliefs(texts.take(rows), given, learnable[rows], advance)
+        with threadpool_limits(1):  # on sums this short, threads mostly wait for each other
+            beliefs = _beliefs(texts.take(rows), given, learnable[rows], advance)
         own = beliefs[np.arange(len(rows)), given]
         doubt, disputed = 1 - own, own < beliefs.max(axis=1)
         greater = doubt > doubts[rows]

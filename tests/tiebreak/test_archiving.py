@@ -54,7 +54,7 @@ def rows_and_files():
 
 def test_deleting_asks_for_the_name_and_removes_all_of_this_project_alone(team, work, tmp_path, settings, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "files"
-    monkeypatch.setattr(deleting, "BATCH", 25)
+    monkeypatch.setattr("annotation.queue.pacing.batch_work", lambda: 25)
     team.label("NOT", "NOT")
     command("snapshot", "study")
     save_upload(team.project, SimpleUploadedFile("kept.csv", b"text\nhello\n"), [])

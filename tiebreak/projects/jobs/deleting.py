@@ -7,8 +7,9 @@ from typing import Any
 from django.db import connection, models
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
-from tiebreak.database import BATCH, among
+from tiebreak.database import among
 from tiebreak.jobs.kinds import chore, job_kind
 from tiebreak.jobs.lifecycle import cancel_job, start_job
 from tiebreak.jobs.models import Job
@@ -79,6 +80,11 @@ def _delete(rows: models.QuerySet[Any], progress: Progress) -> None:
         progress.advance(len(pks))
 
 
+def _batch_work() -> int:
+    """A statement rewrites a page of each index for each row until it has them all, so large ones cost less a row."""
+    return int(import_string("annotation.queue.pacing.batch_work")())
+
+
 def _next_batch(rows: models.QuerySet[Any]) -> list[Any]:
     large = any(isinstance(field, models.BinaryField) for field in rows.model._meta.concrete_fields)
-    return list(rows.order_by().values_list("pk", flat=True)[: 10 if large else BATCH])
+    return list(rows.order_by().values_list("pk", flat=True)[: 10 if large else _batch_work()])
