@@ -88,7 +88,7 @@ def _begin(project: Project, plan: Plan, job: Job | None) -> Sample:
         given["examples"] = len(plan.examples)
     last_post = project.posts.aggregate(last=Max("pk", default=0))["last"]
     pool = Post.objects.pool(project).filter(pk__lte=last_post)
-    keyword_origins = project.origins.filter(strategy=Origin.Strategy.KEYWORD)
+    keyword_origins = list(project.origins.filter(strategy=Origin.Strategy.KEYWORD))
     design = {"plan": given, "pool": pool.count(), "keyword_posts": pool.filter(origin__in=keyword_origins).count()}
     try:
         with transaction.atomic():
@@ -144,7 +144,7 @@ def count_without_gold(round: Round) -> int:
 def _queue_all(sample: Sample, round: Round, pool: QuerySet[Post], plan: Plan, progress: Progress) -> dict[str, Any]:
     fresh = _without_gold(pool, round).filter(pick=None)
     filtered = bool(plan.given().keys() & FILTERS)
-    untaken = fresh.exclude(origin__strategy=Origin.Strategy.KEYWORD)
+    untaken = fresh.exclude(origin__strategy=Origin.Strategy.KEYWORD) if sample.design["keyword_posts"] else fresh
     before = untaken.count()
     progress.step("Queueing", fresh.count() if sample.design["keyword_posts"] else before)
     shuffle, count = random.Random(sample.seed), 0
