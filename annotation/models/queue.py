@@ -11,7 +11,9 @@ from tiebreak.projects.models import Project
 
 __all__ = ["Adjudication", "Annotator", "Assignment", "Item", "KnownAnswer", "Prelabel", "Vote"]
 
-LABELLED, TIMED = Q(standing=True, label__gt=""), Q(standing=True, seconds__isnull=False)
+# The standing votes, said in a way that no other query does: only those that repeat it may use the indexes behind a
+# person's own figures. SQLite would otherwise read all of someone's votes in them to find one.
+FOR_OWN_FIGURES = Q(standing=True, item__gt=0)
 
 
 class Annotator(models.Model):
@@ -149,11 +151,9 @@ class Vote(models.Model):
             models.UniqueConstraint(fields=["item", "annotator", "revision"], name="numbered_revisions"),
             models.UniqueConstraint(fields=["item", "seat"], condition=Q(standing=True), name="one_vote_per_seat"),
         ]
-        # For one person's label mix and median time. Only queries that repeat a condition may use its index, which
-        # keeps SQLite from reading all of a person's votes in these to find one.
         indexes = [
-            models.Index(fields=["annotator", "label", "item"], condition=LABELLED, name="vote_by_label"),
-            models.Index(fields=["annotator", "seconds", "item"], condition=TIMED, name="vote_by_seconds"),
+            models.Index(fields=["annotator", "label", "item"], condition=FOR_OWN_FIGURES, name="vote_by_label"),
+            models.Index(fields=["annotator", "seconds", "item"], condition=FOR_OWN_FIGURES, name="vote_by_seconds"),
         ]
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from annotation.agreement.levels import scheme_levels
 from annotation.kept import kept
 from annotation.models import Annotator, Assignment, Item, Round, Vote
-from annotation.models.queue import LABELLED, TIMED
+from annotation.models.queue import FOR_OWN_FIGURES
 from annotation.quality.agreement import Figures
 from annotation.quality.annotators import habits_in, study_votes
 from annotation.queue.checks import Score, check_items
@@ -31,15 +31,15 @@ CONTROL_BLOCK = 10  # control accuracy moves only this many posts at a time
 def own_figures(person: Annotator) -> Figures:
     project, midnight = person.project, _midnight()
     earlier = kept(_until_yesterday, project, since=max(midnight, timezone.now() - KEEP)).figures or {}
-    votes, today = person.votes.all(), person.assignments.filter(state=Assignment.State.VOTED)
+    votes, today = person.votes.filter(FOR_OWN_FIGURES), person.assignments.filter(state=Assignment.State.VOTED)
     if practice := list(check_items(project, Round.Kind.PRACTICE).values_list("pk", flat=True)):
         votes, today = votes.exclude(item__in=among(practice)), today.exclude(item__in=among(practice))
     with consistent_read():
-        labels = Counter(dict(votes.filter(LABELLED).values_list("label").annotate(votes=Count("*"))))
+        labels = Counter(dict(votes.values_list("label").annotate(votes=Count("*"))))
         return {
             "votes": labels.total(),
             "today": today.filter(answered_at__gte=midnight).count(),
-            "median_seconds": _median_seconds(votes.filter(TIMED)),
+            "median_seconds": _median_seconds(votes, labels.total()),
             "labels": labels,
             "control": _control_score(person, midnight),
         } | {name: earlier.get(str(person.pk), {}).get(name) for name in ("settled", "matched", "dawid_skene")}
@@ -55,8 +55,9 @@ def _until_yesterday(project: Project) -> dict[str, Figures]:
     return habits_in(closed, scheme, scheme_levels(scheme)[0])
 
 
-def _median_seconds(votes: QuerySet[Vote]) -> float | None:
-    timed, times = votes.count(), votes.order_by("seconds").values_list("seconds", flat=True)
+def _median_seconds(votes: QuerySet[Vote], total: int) -> float | None:
+    timed = total - votes.filter(seconds=None).count()
+    times = votes.filter(seconds__isnull=False).order_by("seconds").values_list("seconds", flat=True)
     return fmean(each or 0 for each in times[(timed - 1) // 2 : timed // 2 + 1]) if timed else None
 
 
