@@ -7,11 +7,11 @@ from math import sqrt
 from operator import itemgetter
 from statistics import fmean
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 lazy from scipy.special import stdtrit
 
 from annotation.agreement.levels import distinct_levels
-from annotation.models import Round, Vote
+from annotation.models import Item, Round, Vote
 from annotation.quality.agreement import Figures, compare
 from annotation.quality.hours import LONGEST_PAUSE_S
 from annotation.queue.lanes import FRESH
@@ -79,7 +79,8 @@ def _saving(differences: list[float]) -> Figures:
 
 def describe_sway(project: Project) -> Figures:
     first = Vote.objects.filter(standing=True, kind=Vote.Kind.FIRST)
-    shown = first.filter(item__round__in=list(project.rounds.all()), item__lane__lt=FRESH).exclude(suggestion="")
+    ours = Item.objects.filter(pk=OuterRef("item"), round__in=list(project.rounds.all()))
+    shown = first.filter(Exists(ours)).exclude(suggestion="")  # a join would start from the items, fresh ones included
     rows = first.filter(item__in=shown.values("item")).order_by("item")
     votes = rows.values_list("item", "label", "suggestion", "seconds")
     return sway_of([vote[1:] for vote in group] for _, group in groupby(votes.iterator(), itemgetter(0)))
